@@ -1,0 +1,51 @@
+"""Validation, done once at each public function."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import TypeVar
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike
+
+T = TypeVar("T")
+
+
+def as_floats(values: ArrayLike, name: str, ndim: int, *, complex_too: bool = False) -> np.ndarray:
+    """`values` as a non-empty array. float32 stays, masked entries become NaN."""
+    if scipy.sparse.issparse(values):
+        raise ValueError(f"{name} must be a dense array: call its toarray() first.")
+    array = np.asarray(values)
+    if array.ndim != ndim:
+        raise ValueError(f"{name} must be {ndim}-D, but its shape is {array.shape}.")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty: its shape is {array.shape}.")
+    if array.dtype.kind == "c" and complex_too:
+        return array
+    if array.dtype.kind not in "biufO":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}.")
+    array = array.astype(np.float32 if array.dtype.char in "ef" else np.float64, copy=False)
+    return np.where(np.ma.getmask(values), np.nan, array) if np.ma.is_masked(values) else array
+
+
+def check_finite(array: np.ndarray, name: str) -> None:
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, but it holds NaN or infinite values.")
+
+
+def check_count(value: object, name: str, most: float = np.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
+        bounds = "of at least 1" if most == np.inf else f"from 1 to {most}"
+        raise ValueError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+def check_stopping(tol: float, max_rounds: int) -> None:
+    check_count(max_rounds, "max_rounds")
+    if not 0 <= tol < 1:
+        raise ValueError(f"tol must be at least 0 and under 1, not {tol!r}.")
+
+
+def choose(options: Mapping[str, T], choice: str, name: str) -> T:
+    if choice not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {choice!r}.")
+    return options[choice]

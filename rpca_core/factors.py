@@ -1,0 +1,55 @@
+"""A low-rank matrix held as its singular value decomposition."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+
+class Factors(NamedTuple):
+    left: np.ndarray  # m x r, orthonormal columns
+    values: np.ndarray  # r, falling
+    right: np.ndarray  # r x n, orthonormal rows
+
+    @classmethod
+    def zero(cls, shape: tuple[int, ...]) -> Self:
+        return cls(np.zeros((shape[0], 0)), np.zeros(0), np.zeros((0, shape[1])))
+
+    @classmethod
+    def of_product(cls, tall: np.ndarray, wide: np.ndarray) -> Self:
+        """The decomposition of `tall @ wide`, which is never formed."""
+        (left, upper), (right, lower) = np.linalg.qr(tall), np.linalg.qr(wide.T)
+        turn_left, values, turn_right = np.linalg.svd(upper @ lower.T, full_matrices=False)
+        left, right = left @ turn_left, turn_right @ right.T
+        # QR leaves rounding errors in rows and columns that should be exactly zero.
+        left[~tall.any(axis=1)] = 0
+        right[:, ~wide.any(axis=0)] = 0
+        return cls(left, values, right)
+
+    @property
+    def rank(self) -> int:
+        return len(self.values)
+
+    @property
+    def tall(self) -> np.ndarray:
+        """The left factor with the singular values in it: the matrix is `tall @ right`."""
+        return self.left * self.values
+
+    @property
+    def norm(self) -> float:
+        return float(np.linalg.norm(self.values))
+
+    def dense(self) -> np.ndarray:
+        return self.tall @ self.right
+
+    def leading(self, rank: int) -> "Factors":
+        return Factors(self.left[:, :rank], self.values[:rank], self.right[:rank])
+
+    def transposed(self) -> "Factors":
+        return Factors(self.right.T, self.values, self.left.T)
+
+    def distance(self, other: "Factors") -> float:
+        """The Frobenius norm of the difference, accurate even when it is tiny."""
+        overlap = other.right @ self.right.T
+        inside = self.tall - other.tall @ overlap
+        outside = other.values[:, None] * (other.right - overlap @ self.right)
+        return float(np.hypot(np.linalg.norm(inside), np.linalg.norm(outside)))
