@@ -1,6 +1,7 @@
 """Pictures, kept in the planes that their decoder gave them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
@@ -34,6 +35,15 @@ class Picture:
     planes: tuple[np.ndarray, ...]
     format: PictureFormat
 
+    @classmethod
+    def from_array(cls, array: np.ndarray) -> "Picture":
+        """From height x width x 3 RGB or height x width grey, in 8 or 16 bits."""
+        height, width = array.shape[:2]
+        format = PictureFormat(width, height, "grey" if array.ndim == 2 else "rgb")
+        if array.dtype == np.uint16:
+            format = replace(format, bits=16, levels=(0, 65535))
+        return cls(tuple(cv2.split(array)), format)
+
     def to_array(self) -> np.ndarray:
         """Height x width x 3 RGB, or height x width if grey, at the source's own depth."""
         if self.format.layout == "grey":
@@ -48,10 +58,8 @@ class Picture:
     def to_display(self) -> np.ndarray:
         """Height x width x 3 RGB in 8 bits, stretched between the format's levels."""
         array = self.to_array()
-        black, white = self.format.levels
-        if self.format.bits != 8 or (black, white) != (0, 255):
-            gain = 255 / (white - black)
-            array = cv2.addWeighted(array, gain, array, 0, -black * gain, dtype=cv2.CV_8U)
+        if self.format.bits != 8 or self.format.levels != (0, 255):
+            array = _relevelled(array, self.format.levels, (0, 255), 8)
         return array if array.ndim == 3 else cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
 
 
@@ -61,6 +69,65 @@ class Frame:
 
     time: Fraction
     picture: Picture
+
+
+def fit(picture: Picture, like: PictureFormat, *, cover: bool = False) -> Picture:
+    """The picture in another format, undistorted: between black bars, or cropped to cover it."""
+    if picture.format == like:
+        return picture
+    array = _resized(picture.to_array(), like.width, like.height, cover)
+    if array.ndim == 3 and like.layout == "grey":
+        array = cv2.cvtColor(array, cv2.COLOR_RGB2GRAY)
+    elif array.ndim == 2 and like.layout != "grey":
+        array = cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
+    if picture.format.bits != like.bits:
+        array = _relevelled(array, picture.format.levels, like.levels, like.bits)
+    if like.layout != "yuv420":
+        return Picture(tuple(cv2.split(array)), like)
+    forward = np.linalg.inv(np.vstack([_yuv_to_rgb(like.matrix), [0, 0, 0, 1]]))[:3]
+    luma, *chroma = cv2.split(cv2.transform(array, forward))
+    return Picture((luma, *map(halved, chroma)), like)
+
+
+def halved(plane: np.ndarray) -> np.ndarray:
+    """A full-size plane at the size of U and V."""
+    height, width = plane.shape
+    if height % 2 or width % 2:
+        plane = cv2.copyMakeBorder(plane, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    return cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def levels_of(samples: Sequence[np.ndarray]) -> tuple[int, int]:
+    """Display levels for measured values, which a few hot or dead pixels do not move."""
+    values = np.concatenate([sample.ravel()[:: sample.size // 250_000 | 1] for sample in samples])
+    black, white = np.quantile(values, [1e-4, 1 - 1e-4], method="nearest").tolist()
+    return (black, white) if white > black else (0, max(white, 1))
+
+
+def _resized(array: np.ndarray, width: int, height: int, cover: bool) -> np.ndarray:
+    old_height, old_width = array.shape[:2]
+    if (old_width, old_height) == (width, height):
+        return array
+    scale = (max if cover else min)(width / old_width, height / old_height)
+    if cover:
+        keep_width, keep_height = max(round(width / scale), 1), max(round(height / scale), 1)
+        left, top = (old_width - keep_width) // 2, (old_height - keep_height) // 2
+        array = array[top : top + keep_height, left : left + keep_width]
+        size = width, height
+    else:
+        size = max(round(old_width * scale), 1), max(round(old_height * scale), 1)
+    array = cv2.resize(array, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+    across, down = width - size[0], height - size[1]
+    bars = down // 2, down - down // 2, across // 2, across - across // 2
+    return cv2.copyMakeBorder(array, *bars, cv2.BORDER_CONSTANT)
+
+
+def _relevelled(
+    array: np.ndarray, old: tuple[int, int], new: tuple[int, int], bits: int
+) -> np.ndarray:
+    gain = (new[1] - new[0]) / (old[1] - old[0])
+    depth = cv2.CV_8U if bits == 8 else cv2.CV_16U
+    return cv2.addWeighted(array, gain, array, 0, new[0] - old[0] * gain, dtype=depth)
 
 
 def _yuv_to_rgb(matrix: str) -> np.ndarray:

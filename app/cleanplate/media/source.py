@@ -1,0 +1,84 @@
+"""What every kind of input offers, and the limits on all of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+from cleanplate.errors import CleanplateError
+from cleanplate.picture import Frame, PictureFormat
+
+MAX_SIDE = 16_384  # the most that x264 can write
+MAX_PIXELS = 128_000_000
+MAX_FRAMES = 20_000_000  # a week at 30 frames a second
+
+Seconds = float | Fraction
+
+
+class Source(ABC):
+    """A clip of at least two frames. Times are seconds from its first frame, and rise strictly."""
+
+    path: Path
+    format: PictureFormat
+    is_video: bool
+    duration_hint: float | None
+    frame_count_hint: int | None
+
+    @abstractmethod
+    def frames(self, start: Seconds | None = None, end: Seconds | None = None) -> Generator[Frame]:
+        """The frames with start <= time < end. Several calls may run at once."""
+
+    @abstractmethod
+    def frame_at(self, time: Seconds) -> Frame:
+        """The frame that is shown at that time. Safe to call from any thread."""
+
+    @abstractmethod
+    def spread(
+        self, count: int, start: Seconds | None = None, end: Seconds | None = None
+    ) -> list[Frame]:
+        """Up to `count` frames from all over the range, found quickly however long it is."""
+
+    @property
+    @abstractmethod
+    def notes(self) -> list[str]:
+        """What the user should be told about the part that has been read so far."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def exact(time: Seconds) -> Fraction:
+    """The fraction that a float stands for, so that 0.12 and `float(frame.time)` hit a frame."""
+    return time if isinstance(time, Fraction) else Fraction(time).limit_denominator(10_000_000)
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise CleanplateError(
+            f"{path.name} is {width} x {height} pixels, past the limit of {MAX_SIDE} on a side "
+            f"and {MAX_PIXELS // 1_000_000} megapixels."
+        )
+
+
+def check_count(path: Path, count: int) -> None:
+    if count > MAX_FRAMES:
+        raise CleanplateError(f"{path.name} has more than the limit of {MAX_FRAMES:,} frames.")
+
+
+def single_frame_error(path: Path) -> CleanplateError:
+    return CleanplateError(
+        f"{path.name} has only one frame, and it takes at least two to tell what moves."
+    )
+
+
+def evenly(indices: range, count: int) -> list[int]:
+    """Up to `count` of the indices, evenly spaced from the first to the last."""
+    count = min(count, len(indices))
+    return [indices[i * (len(indices) - 1) // max(count - 1, 1)] for i in range(count)]

@@ -1,0 +1,82 @@
+"""Repair of timestamps that are missing, repeated, shuffled or that jump. Units are ticks."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_DEEPEST_SHUFFLE = 4  # frames
+_DEEPEST_REORDER = 64  # frames by which a packet may be shown before the last keyframe
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Puts packets, taken in the file's order, on one continuous time line.
+
+    A clock is a value, so the one kept from before a keyframe gives the same stamps after a seek.
+    """
+
+    step: int  # the usual length of a frame
+    longest_gap: int | None = None  # past this, a gap is a reset of the recorder's clock
+    offset: int = 0
+    raw: int | None = None
+    stamp: int = 0
+    highest: int | None = None
+    keyframe: int = 0
+
+    def after(self, raw: int | None, is_keyframe: bool) -> "Clock":
+        """The clock after one more packet, whose repaired time is then `.stamp`."""
+        offset = self.offset
+        if self.highest is None:
+            stamp = raw or 0
+            return replace(self, raw=raw, stamp=stamp, highest=stamp, keyframe=stamp)
+        if raw is None or raw == self.raw:
+            stamp = self.highest + self.step
+        else:
+            if self._is_jump(raw + offset, self.highest, is_keyframe):
+                offset = self.highest + self.step - raw
+            stamp = raw + offset
+        keyframe = stamp if is_keyframe or offset != self.offset else self.keyframe
+        return Clock(
+            self.step, self.longest_gap, offset, raw, stamp, max(stamp, self.highest), keyframe
+        )
+
+    def _is_jump(self, stamp: int, highest: int, is_keyframe: bool) -> bool:
+        if self.longest_gap is not None and stamp > highest + self.longest_gap:
+            return True
+        # A keyframe is shown after all that was stored before it; other frames need not be.
+        if is_keyframe:
+            return stamp < highest - self.step
+        return stamp < self.keyframe - _DEEPEST_REORDER * self.step
+
+
+def rising(
+    stamped: Iterable[tuple[int | None, Item]], step: int
+) -> Iterator[tuple[Fraction, Item]]:
+    """Give items strictly rising stamps, keeping their order and every stamp that is sound."""
+    last: Fraction | None = None
+    for stamp, item in _unshuffled(stamped, step):
+        # A nudge, not a whole step, so that the frames that follow keep their own times.
+        last = Fraction(stamp) if last is None or stamp > last else last + Fraction(step, 32)
+        yield last, item
+
+
+def _unshuffled(
+    stamped: Iterable[tuple[int | None, Item]], step: int
+) -> Iterator[tuple[int, Item]]:
+    """Decoders give pictures in the right order even when their stamps were dealt out wrongly."""
+    stamps: list[int] = []
+    items: deque[Item] = deque()
+    for stamp, item in stamped:
+        if stamp is None:
+            stamp = max(stamps, default=-step) + step
+        heapq.heappush(stamps, stamp)
+        items.append(item)
+        if len(items) > _DEEPEST_SHUFFLE:
+            yield heapq.heappop(stamps), items.popleft()
+    while items:
+        yield heapq.heappop(stamps), items.popleft()
