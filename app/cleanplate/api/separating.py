@@ -1,0 +1,103 @@
+"""From a file to its separation."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cleanplate.api.result import Separation
+from cleanplate.api.shelf import Shelf
+from cleanplate.errors import CleanplateError
+from cleanplate.job import Job
+from cleanplate.media import Source, open_source, read_picture
+from cleanplate.picture import Frame, Picture, PictureFormat
+from cleanplate.separation.glimpse import glimpse
+from cleanplate.settings import Settings
+
+if TYPE_CHECKING:
+    from cleanplate.separation.scene import Scene
+
+_GLIMPSE_FRAMES = 9
+
+
+def separate(
+    path: str | os.PathLike[str], settings: Settings | None = None, *, job: Job | None = None
+) -> Separation:
+    """Model the background of a video, a folder of photos or a TIFF stack.
+
+    The clip is read once here, and again as the result's frames are asked for. Raises
+    `CleanplateError` if it cannot be used, and `Cancelled` if `job` is cancelled.
+    """
+    settings = settings or Settings()
+    job = job or Job()
+    job.report("Opening the clip")
+    source = open_source(Path(path))
+    try:
+        if job.on_preview and (few := source.spread(_GLIMPSE_FRAMES, settings.start, settings.end)):
+            job.on_preview(glimpse([frame.picture for frame in few]))
+        scene = _model(source, settings, _given_background(source, settings, job), job)
+        job.report("Done", 1)
+    except BaseException:
+        source.close()
+        raise
+    return Separation(source, scene, settings)
+
+
+def warm_up() -> None:
+    """Load the compiled loops, or compile them on a first run, by separating a tiny clip."""
+    from cleanplate.separation.scene import build_scene
+
+    format = PictureFormat(32, 32, "yuv420")
+    noise = np.random.default_rng(0).integers(90, 110, (8, 32, 32), np.uint8)
+    noise[0, :16, :16] = 235
+    frames = [
+        Frame(Fraction(i), Picture((y, y[::2, ::2].copy(), y[::2, ::2].copy()), format))
+        for i, y in enumerate(noise)
+    ]
+    scene = build_scene(frames, Settings(), Job(), is_video=True, models=Shelf())
+    scene.layers(0, frames[0], Settings()).background_picture  # noqa: B018
+
+
+def _given_background(source: Source, settings: Settings, job: Job) -> Picture | None:
+    if settings.background_image:
+        return read_picture(settings.background_image, source.format)
+    if settings.background_stretch:
+        start, end = settings.background_stretch
+        return _model(source, replace(settings, start=start, end=end), None, job).plate()
+    return None
+
+
+def _model(source: Source, settings: Settings, given: Picture | None, job: Job) -> Scene:
+    # Imported late: the first preview should not wait for the compiler to load.
+    from cleanplate.separation.scene import build_scene
+
+    with closing(_frames_with_progress(source, settings, job)) as frames:
+        return build_scene(
+            frames, settings, job, is_video=source.is_video, models=Shelf(), given=given
+        )
+
+
+def _frames_with_progress(source: Source, settings: Settings, job: Job) -> Generator[Frame]:
+    start = settings.start or 0
+    ends = [end for end in (settings.end, source.duration_hint) if end is not None]
+    length = min(ends) - start if ends else 0
+    count = 0
+    with closing(source.frames(settings.start, settings.end)) as frames:
+        for frame in frames:
+            share = 0.9 * min(1, float(frame.time - start) / length) if length > 0 else None
+            job.report("Reading the clip", share)
+            count += 1
+            yield frame
+    if count < 2:
+        until = "the end" if settings.end is None else f"{settings.end:g} s"
+        raise CleanplateError(
+            f"{source.path.name} has fewer than two frames between {start:g} s and {until}."
+        )
+    job.report("Finding the background", 0.9)

@@ -1,0 +1,1 @@
+"""Frames -> model -> background and matte. No files, no Qt."""

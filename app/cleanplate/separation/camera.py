@@ -1,0 +1,159 @@
+"""Following the camera's shake.
+
+A *pose* is a 3 x 3 affine map between pictures, in coordinates that run from 0 to 1 across each,
+so that one pose serves every plane at every size.
+"""
+
+import cv2
+import numpy as np
+
+from cleanplate.separation.scaling import Shape
+
+STILL = np.eye(3)
+_CORNERS = np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]], float)
+_GRID = 12  # one landmark a cell, so that no single subject or caption holds many
+_FEWEST_LANDMARKS = 20
+_UNNOTICED = 0.15  # pixels of a view
+_STEADY_SHARE = 0.2  # this many landmarks in place mean a still camera, whatever the rest do
+_AGREEING_SHARE = 0.5
+_PATIENCE = 12  # frames without agreement before new landmarks are chosen
+
+
+def travel(pose: np.ndarray) -> float:
+    """How far the pose moves the picture's corners, as a share of its size."""
+    return float(np.abs(pose @ _CORNERS - _CORNERS).max())
+
+
+def bounds(poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest (x, y) that any of the posed pictures covers."""
+    corners = (poses @ _CORNERS)[:, :2]
+    return corners.min(axis=(0, 2)), corners.max(axis=(0, 2))
+
+
+def warped(
+    plane: np.ndarray, pose: np.ndarray, shape: Shape, *, outside: float | None = None
+) -> np.ndarray:
+    """A plane or a view moved by `pose` into `shape`; its edge is repeated by default."""
+    if plane.ndim == 3:
+        return np.stack([warped(channel, pose, shape) for channel in plane])
+    matrix = _to_pixels(shape) @ pose @ np.linalg.inv(_to_pixels(plane.shape))
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(
+        plane, matrix[:2], shape[::-1], borderMode=border, borderValue=(outside or 0,)
+    )
+
+
+def _to_pixels(shape: tuple[int, ...]) -> np.ndarray:
+    return np.array([[shape[1], 0, -0.5], [0, shape[0], -0.5], [0, 0, 1]])
+
+
+class Tracker:
+    """Gives each frame's pose in the first frame, from landmarks of a key frame."""
+
+    def __init__(self, brightness: np.ndarray) -> None:
+        self.pose = STILL
+        self._choose_key(brightness)
+
+    def follow(self, brightness: np.ndarray) -> np.ndarray:
+        self._age += 1
+        if len(self._landmarks) >= _FEWEST_LANDMARKS and self._edges_stayed(brightness):
+            self._misses = 0
+            return self.pose
+        motion = self._motion_since_key(brightness)
+        if motion is None:
+            self._misses += 1
+            if self._misses > _PATIENCE:
+                if self._age < 3 * _PATIENCE:
+                    self.pose = self._key_pose  # landmarks that fade so soon were ripples
+                self._choose_key(brightness)
+            return self.pose
+        self._misses = 0
+        self._motion = motion
+        pixels = _to_pixels(brightness.shape)
+        step = np.linalg.inv(motion @ pixels) @ pixels
+        self.pose = self._key_pose @ step
+        if travel(step) > 0.08:
+            self._choose_key(brightness)
+        else:
+            self._remember_edges(brightness)
+        return self.pose
+
+    def _choose_key(self, brightness: np.ndarray) -> None:
+        self._key = _texture(brightness)
+        self._key_pose = self.pose
+        self._motion = STILL
+        self._misses = self._age = 0
+        self._landmarks = _landmarks(self._key)
+        self._remember_edges(brightness)
+
+    def _expected(self) -> np.ndarray:
+        return (self._landmarks @ self._motion[:2, :2].T + self._motion[:2, 2]).astype(np.float32)
+
+    def _remember_edges(self, brightness: np.ndarray) -> None:
+        height, width = brightness.shape
+        x, y = np.clip(self._expected().round(), 2, (width - 3, height - 3)).astype(int).T
+        around = np.add.outer(np.arange(-2, 3) * width, np.arange(-2, 3)).ravel()
+        self._patch_pixels = (y * width + x)[:, None] + around
+        self._patches = self._patches_of(brightness)
+
+    def _patches_of(self, brightness: np.ndarray) -> np.ndarray:
+        patches = brightness.take(self._patch_pixels)
+        patches -= patches.mean(axis=1, keepdims=True)
+        return patches / np.sqrt(np.square(patches).sum(axis=1, keepdims=True) + 1)
+
+    def _edges_stayed(self, brightness: np.ndarray) -> bool:
+        """A quick check that spares a fixed camera the cost of tracking."""
+        likeness = (self._patches_of(brightness) * self._patches).sum(axis=1)
+        return bool(np.mean(likeness > 0.99) > 0.4)
+
+    def _motion_since_key(self, brightness: np.ndarray) -> np.ndarray | None:
+        """The map from the key frame's pixels to this frame's, if enough landmarks agree."""
+        if len(self._landmarks) < _FEWEST_LANDMARKS:
+            return None
+        expected = self._expected()
+        found, tracked, _ = cv2.calcOpticalFlowPyrLK(
+            self._key,
+            _texture(brightness),
+            self._landmarks,
+            expected.copy(),
+            winSize=(16, 16),
+            maxLevel=3,
+            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        )
+        tracked = tracked.ravel() == 1
+        moved = np.linalg.norm(found - self._landmarks, axis=1)
+        if np.mean(tracked & (moved < _UNNOTICED)) > _STEADY_SHARE:
+            return STILL
+        if tracked.sum() < _FEWEST_LANDMARKS:
+            return None
+        affine, agreeing = cv2.estimateAffine2D(
+            self._landmarks[tracked], found[tracked], ransacReprojThreshold=0.7, maxIters=100
+        )
+        if affine is None or agreeing.sum() < _AGREEING_SHARE * len(self._landmarks):
+            return None
+        # Agreement within one part of the picture is a subject, not the camera.
+        spread = self._landmarks[tracked][agreeing.ravel() == 1].std(axis=0)
+        if np.any(spread < 0.15 * np.array(brightness.shape[::-1])):
+            return None
+        return np.vstack([affine, [0, 0, 1]])
+
+
+def _texture(brightness: np.ndarray) -> np.ndarray:
+    """The picture divided by its local mean, which a change of light leaves alone."""
+    local = cv2.blur(brightness, (25, 25))
+    return cv2.divide(brightness + 16, local + 16, scale=128, dtype=cv2.CV_8U)
+
+
+def _landmarks(texture: np.ndarray) -> np.ndarray:
+    """The (x, y) of each grid cell's best corner, where it has one."""
+    rows, columns = (side // _GRID for side in texture.shape)
+    if min(rows, columns) < 3:
+        return np.empty((0, 2), np.float32)
+    strength = cv2.cornerMinEigenVal(cv2.blur(texture.astype(np.float32), (3, 3)), 5)
+    cells = strength[: rows * _GRID, : columns * _GRID].reshape(_GRID, rows, _GRID, columns)
+    cells = cells.swapaxes(1, 2).reshape(_GRID**2, -1)
+    cell_y, cell_x = np.divmod(np.arange(_GRID**2), _GRID)
+    y, x = np.divmod(cells.argmax(axis=1), columns)
+    points = np.column_stack([cell_x * columns + x, cell_y * rows + y])
+    return points[cells.max(axis=1) > 4].astype(np.float32)

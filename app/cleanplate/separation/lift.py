@@ -1,0 +1,36 @@
+"""From each frame's few coefficients to the background's basis images, at any size."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+import rpca_core
+
+_BAND_PIXELS = 16_384  # keeps a band of every sample in the processor's cache
+
+
+def lift(
+    planes: Sequence[np.ndarray], zero: float, coefficients: np.ndarray, visible: np.ndarray
+) -> np.ndarray:
+    """Regress each pixel of the sampled planes on their coefficients, where it is visible.
+
+    `visible` is samples x rows x columns at any size. Returns rank x height x width.
+    """
+    height, width = planes[0].shape
+    count, rank = coefficients.shape
+    # Pixels seen in only one kind of light follow the overall brightness in the others.
+    ridge = 0.2 * np.mean(np.square(coefficients), axis=0)
+    ridge[0] = 1e-6
+    source_rows = ((np.arange(height) + 0.5) * visible.shape[1] / height).astype(int)
+    basis = np.empty((rank, height, width), np.float32)
+    step = max(1, _BAND_PIXELS // width)
+    for top in range(0, height, step):
+        band = slice(top, top + step)
+        targets = np.stack([plane[band] for plane in planes]).reshape(count, -1)
+        weights = visible[:, source_rows[band]].reshape(-1, visible.shape[2]).view(np.uint8)
+        weights = cv2.resize(weights, (width, len(weights)), interpolation=cv2.INTER_NEAREST_EXACT)
+        basis[:, band] = rpca_core.weighted_least_squares(
+            coefficients, targets - np.float32(zero), weights.reshape(count, -1), ridge=ridge
+        ).reshape(rank, -1, width)
+    return basis

@@ -1,0 +1,60 @@
+"""The small copies of a picture on which decisions are made.
+
+A *view* is a float32 array, 3 x height x width: brightness (0 is black, 255 white) and two colour
+differences centred on 0. It has about the same size whatever the source's resolution or depth.
+"""
+
+import cv2
+import numpy as np
+
+from cleanplate.picture import Picture, PictureFormat
+
+VIEW_PIXELS = 110_000
+_RGB_TO_VIEW = np.array(
+    [[0.299, 0.587, 0.114], [-0.148, -0.291, 0.439], [0.439, -0.368, -0.071]], np.float32
+)
+
+Shape = tuple[int, int]
+
+
+def view_shape(format: PictureFormat) -> Shape:
+    scale = min(1.0, (VIEW_PIXELS / (format.width * format.height)) ** 0.5)
+    return max(1, round(format.height * scale)), max(1, round(format.width * scale))
+
+
+def resized(plane: np.ndarray, shape: Shape) -> np.ndarray:
+    """Like an area resize, but several times faster: OpenCV only vectorises exact halving."""
+    height, width = shape
+    while plane.shape[0] >= 2 * height or plane.shape[1] >= 2 * width:
+        rows, columns = plane.shape
+        half = (
+            columns // 2 if columns >= 2 * width else columns,
+            rows // 2 if rows >= 2 * height else rows,
+        )
+        plane = cv2.resize(plane, half)
+    return plane if plane.shape == shape else cv2.resize(plane, (width, height))
+
+
+def resized_view(view: np.ndarray, shape: Shape) -> np.ndarray:
+    return np.stack([resized(plane, shape) for plane in view])
+
+
+def plane_zeros(format: PictureFormat) -> tuple[int, ...]:
+    """The stored value of black in each plane."""
+    if format.layout == "yuv420":
+        return 16, 128, 128
+    return (format.levels[0],) * (3 if format.layout == "rgb" else 1)
+
+
+def plane_scale(format: PictureFormat) -> float:
+    """Units of a view per stored unit."""
+    return 255 / (219 if format.layout == "yuv420" else format.levels[1] - format.levels[0])
+
+
+def view_of(picture: Picture, shape: Shape) -> np.ndarray:
+    format = picture.format
+    view = np.zeros((3, *shape), np.float32)
+    for out, plane, zero in zip(view, picture.planes, plane_zeros(format), strict=False):
+        np.subtract(resized(plane, shape), np.float32(zero), out=out)
+    view *= np.float32(plane_scale(format))
+    return np.tensordot(_RGB_TO_VIEW, view, 1) if format.layout == "rgb" else view

@@ -1,0 +1,114 @@
+"""One pass over the frames, gathered into bounded windows that each get a model."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+import numpy as np
+
+from cleanplate.picture import Frame, Picture
+from cleanplate.separation import camera, cuts
+from cleanplate.separation.scaling import resized, resized_view, view_of, view_shape
+
+WINDOW_FRAMES = 2000  # the last window of a shot may be half as long again
+OVERLAP_FRAMES = 200
+MOST_SAMPLES = 96
+SAMPLE_BYTES = 1_200_000_000
+FARTHEST_TRAVEL = 0.2  # of the picture's size; past it, one background cannot serve
+
+
+@dataclass
+class Window:
+    """Consecutive frames of one shot: a thumbnail of each, and a few of them whole."""
+
+    first: int  # index in the clip
+    after_cut: bool = False
+    after_travel: bool = False
+    before_travel: bool = False
+    times: list[Fraction] = field(default_factory=list)
+    thumbnails: list[np.ndarray] = field(default_factory=list)
+    poses: list[np.ndarray] = field(default_factory=list)
+    samples: dict[int, Picture] = field(default_factory=dict)  # by index in the window
+    stride: int = 1
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def add(self, frame: Frame, thumbnail: np.ndarray, pose: np.ndarray) -> None:
+        if not self.samples or len(self) - next(reversed(self.samples)) >= self.stride:
+            self.samples[len(self)] = frame.picture
+            size = sum(plane.nbytes for plane in frame.picture.planes)
+            if len(self.samples) > np.clip(SAMPLE_BYTES // size, 12, MOST_SAMPLES):
+                self.samples = dict(list(self.samples.items())[::2])
+                self.stride *= 2
+        self.times.append(frame.time)
+        self.thumbnails.append(thumbnail.astype(np.float16))
+        self.poses.append(pose)
+
+    def part(self, start: int, stop: int) -> "Window":
+        return replace(
+            self,
+            first=self.first + start,
+            after_cut=self.after_cut and start == 0,
+            after_travel=self.after_travel and start == 0,
+            times=self.times[start:stop],
+            thumbnails=self.thumbnails[start:stop],
+            poses=self.poses[start:stop],
+            samples={i - start: p for i, p in self.samples.items() if start <= i < stop},
+        )
+
+
+@dataclass
+class _Glance:
+    frame: Frame
+    brightness: np.ndarray
+    thumbnail: np.ndarray
+    outline: np.ndarray
+
+
+def scan(
+    frames: Iterable[Frame], *, solver_size: int, steadying: bool, find_cuts: bool
+) -> Iterator[Window]:
+    """Windows in order. Within a shot, each overlaps the one before it."""
+    window = Window(first=0)
+    tracker = None
+    for glance, cut in _with_cuts(_glance(frame, solver_size) for frame in frames):
+        cut = cut and find_cuts
+        pose = tracker.follow(glance.brightness) if tracker and not cut else camera.STILL
+        travelled = bool(window.poses) and (
+            pose is not window.poses[-1]
+            and not cut
+            and camera.travel(np.linalg.inv(window.poses[0]) @ pose) > FARTHEST_TRAVEL
+        )
+        if cut or travelled:
+            window.before_travel = travelled
+            yield window
+            window = Window(window.first + len(window), after_cut=cut, after_travel=travelled)
+        if steadying and (cut or tracker is None):
+            tracker = camera.Tracker(glance.brightness)
+        window.add(glance.frame, glance.thumbnail, pose)
+        if len(window) == WINDOW_FRAMES * 3 // 2:
+            yield window.part(0, WINDOW_FRAMES)
+            window = window.part(WINDOW_FRAMES - OVERLAP_FRAMES, len(window))
+    if window:
+        yield window
+
+
+def _glance(frame: Frame, solver_size: int) -> _Glance:
+    view = view_of(frame.picture, view_shape(frame.picture.format))
+    thumbnail = resized_view(view, (solver_size, solver_size))
+    return _Glance(frame, view[0], thumbnail, resized(thumbnail[0], (64, 64)))
+
+
+def _with_cuts(glances: Iterator[_Glance]) -> Iterator[tuple[_Glance, bool]]:
+    behind: deque[np.ndarray] = deque(maxlen=cuts.REACH)
+    ahead: deque[_Glance] = deque()
+    while True:
+        while len(ahead) < cuts.REACH and (glance := next(glances, None)):
+            ahead.append(glance)
+        if not ahead:
+            return
+        cut = cuts.is_cut(behind, [glance.outline for glance in ahead])
+        behind.append(ahead[0].outline)
+        yield ahead.popleft(), cut

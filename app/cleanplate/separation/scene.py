@@ -1,0 +1,166 @@
+"""A whole clip's models, and the layers of any frame."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cache, partial
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from cleanplate.events import find_events
+from cleanplate.job import Job
+from cleanplate.layers import Layers
+from cleanplate.picture import Frame, Picture
+from cleanplate.separation.fit import fit
+from cleanplate.separation.matte import matte_of
+from cleanplate.separation.model import Model
+from cleanplate.separation.scaling import resized, view_of, view_shape
+from cleanplate.separation.scan import scan
+from cleanplate.separation.segment import foreground_of
+from cleanplate.settings import Settings
+
+
+class Models(Protocol):
+    """Somewhere to keep the models. A list will do."""
+
+    def append(self, model: Model, /) -> None: ...
+    def __getitem__(self, index: int, /) -> Model: ...
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """One column of M = L + S as square pictures, and how its window's solve went."""
+
+    frame: np.ndarray
+    low_rank: np.ndarray
+    sparse: np.ndarray
+    spectrum: np.ndarray
+    rank: int
+    history: tuple
+    converged: bool
+
+
+@dataclass
+class Scene:
+    models: Models
+    spans: list[range] = field(default_factory=list)  # the frames of each model
+    times: list[Fraction] = field(default_factory=list)
+    cuts: list[int] = field(default_factory=list)
+    travels: list[range] = field(default_factory=list)  # where the camera moves too far
+    activity: np.ndarray = field(default_factory=lambda: np.empty(0))
+    events: list[tuple[int, int]] = field(default_factory=list)
+
+    def layers(self, index: int, frame: Frame, settings: Settings) -> Layers:
+        shares = self._shares(index)
+        view = view_of(frame.picture, view_shape(frame.picture.format))
+        expected, noise = shares[0][0].view(shares[0][1])
+        for model, position, share in shares[1:]:
+            other, other_noise = model.view(position)
+            expected = expected + share * (other - expected)
+            noise = noise + share * (other_noise - noise)
+        foreground = foreground_of(view, expected, noise, settings)
+        background = cache(partial(_blended_background, shares))
+        matte = matte_of(foreground, frame.picture, background, settings)
+        return Layers(index, frame, matte, background)
+
+    def plate(self) -> Picture:
+        """The plate of the longest shot, from its middle."""
+        edges = [0, *self.cuts, len(self.times)]
+        longest = int(np.diff(edges).argmax())
+        model, _, _ = self._shares((edges[longest] + edges[longest + 1]) // 2)[0]
+        return model.plate()
+
+    def diagnosis(self, index: int, frame: Frame) -> Diagnosis:
+        model, position, _ = self._shares(index)[0]
+        solution = model.solution
+        low_rank = np.tensordot(solution.coefficients[position], solution.images, 1)
+        brightness = view_of(frame.picture, view_shape(model.format))[0]
+        column = model.canvas.steadied(resized(brightness, low_rank.shape), position, low_rank.shape)
+        return Diagnosis(
+            column,
+            low_rank,
+            column - low_rank,
+            solution.spectrum,
+            len(solution.images),
+            solution.history,
+            solution.converged,
+        )
+
+    def notes(self, name: str) -> list[str]:
+        if not self.travels:
+            return []
+        stretches = ", ".join(
+            f"from {_clock(self.times[span[0]])} to {_clock(self.times[span[-1]])}"
+            for span in self.travels
+        )
+        return [
+            f"In {name} the camera travels too far for one background {stretches}; "
+            "the result there is unreliable."
+        ]
+
+    def _shares(self, index: int) -> list[tuple[Model, int, float]]:
+        """The model of a frame, its position there and its share; two where windows overlap."""
+        latest = bisect_right(self.spans, index, key=lambda span: span.start) - 1
+        span = self.spans[latest]
+        if latest == 0 or index not in self.spans[latest - 1]:
+            return [(self.models[latest], index - span.start, 1.0)]
+        earlier = self.spans[latest - 1]
+        share = (index - span.start + 0.5) / (earlier.stop - span.start)
+        return [
+            (self.models[latest - 1], index - earlier.start, 1 - share),
+            (self.models[latest], index - span.start, share),
+        ]
+
+
+def build_scene(
+    frames: Iterable[Frame],
+    settings: Settings,
+    job: Job,
+    *,
+    is_video: bool,
+    models: Models,
+    given: Picture | None = None,
+) -> Scene:
+    """Read the frames once. `given` is the empty scene, if the user has it."""
+    scene = Scene(models)
+    activity = []
+    for window in scan(
+        frames, solver_size=settings.solver_size, steadying=settings.steadying, find_cuts=is_video
+    ):
+        model = fit(window, settings, job)
+        models.append(model)
+        repeated = len(scene.times) - window.first
+        span = range(window.first, window.first + len(window))
+        scene.spans.append(span)
+        scene.times += window.times[repeated:]
+        activity.append(model.activity[repeated:])
+        if window.after_cut:
+            scene.cuts.append(window.first)
+        if window.after_travel:
+            scene.travels[-1] = range(scene.travels[-1].start, span.stop)
+        elif window.before_travel:
+            scene.travels.append(span)
+        if job.on_preview:
+            job.on_preview(model.plate())
+    scene.activity = np.concatenate(activity)
+    scene.events = find_events(scene.times, scene.activity)
+    return scene
+
+
+def _blended_background(shares: list[tuple[Model, int, float]]) -> Picture:
+    pictures = [model.background(position) for model, position, _ in shares]
+    if len(pictures) == 1:
+        return pictures[0]
+    planes = tuple(
+        cv2.addWeighted(earlier, shares[0][2], later, shares[1][2], 0)
+        for earlier, later in zip(pictures[0].planes, pictures[1].planes, strict=True)
+    )
+    return Picture(planes, pictures[0].format)
+
+
+def _clock(time: Fraction) -> str:
+    minutes, tenths = divmod(round(time * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
