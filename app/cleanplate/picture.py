@@ -76,17 +76,36 @@ def fit(picture: Picture, like: PictureFormat, *, cover: bool = False) -> Pictur
     if picture.format == like:
         return picture
     array = _resized(picture.to_array(), like.width, like.height, cover)
+    if array.ndim == 2 and like.layout == "yuv420":
+        black, white = picture.format.levels
+        if black > 0 or white < np.iinfo(array.dtype).max:
+            array = np.clip(array, black, white)
+        neutral = np.full(((like.height + 1) // 2, (like.width + 1) // 2), 128, np.uint8)
+        return Picture((_relevelled(array, (black, white), (16, 235), 8), neutral, neutral), like)
+    # Stored values of one depth stay as they are: they may be measurements.
+    is_stretched = like.layout == "yuv420" and picture.format.levels != like.levels
+    if picture.format.bits != like.bits or is_stretched:
+        array = _relevelled(array, picture.format.levels, like.levels, like.bits)
     if array.ndim == 3 and like.layout == "grey":
         array = cv2.cvtColor(array, cv2.COLOR_RGB2GRAY)
-    elif array.ndim == 2 and like.layout != "grey":
+    elif array.ndim == 2 and like.layout == "rgb":
         array = cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
-    if picture.format.bits != like.bits:
-        array = _relevelled(array, picture.format.levels, like.levels, like.bits)
     if like.layout != "yuv420":
         return Picture(tuple(cv2.split(array)), like)
     forward = np.linalg.inv(np.vstack([_yuv_to_rgb(like.matrix), [0, 0, 0, 1]]))[:3]
     luma, *chroma = cv2.split(cv2.transform(array, forward))
     return Picture((luma, *map(halved, chroma)), like)
+
+
+def video_format(format: PictureFormat) -> PictureFormat:
+    """The format that `for_video` gives."""
+    is_video = format.layout == "yuv420"
+    return format if is_video else PictureFormat(format.width, format.height, "yuv420")
+
+
+def for_video(picture: Picture) -> Picture:
+    """The picture as it is displayed, in the planes that video encoders take."""
+    return fit(picture, video_format(picture.format))
 
 
 def halved(plane: np.ndarray) -> np.ndarray:

@@ -63,18 +63,27 @@ class Converter:
         if (frame.width, frame.height) != size or _needs_tone_map(frame):
             return False
         if self._stored.layout == "grey":
-            return _stored_format(frame, *size) == self._stored and not (
-                frame.format.is_big_endian or frame.format.bits_per_pixel not in range(8, 17)
-            ) and frame.format.name.startswith("gray")
+            return (
+                _stored_format(frame, *size) == self._stored
+                and not (
+                    frame.format.is_big_endian or frame.format.bits_per_pixel not in range(8, 17)
+                )
+                and frame.format.name.startswith("gray")
+            )
         return frame.format.name == pixel_format(self._stored) and (
             self._stored.layout == "rgb"
-            or (frame.color_range != ColorRange.JPEG and self._matrix_of(frame) == self.format.matrix)
+            or (
+                frame.color_range != ColorRange.JPEG
+                and self._matrix_of(frame) == self.format.matrix
+            )
         )
 
     def _matrix_of(self, frame: av.VideoFrame) -> str:
         if frame.colorspace == _UNSPECIFIED:
             return self.format.matrix
-        return "bt601" if frame.colorspace in _BT601 else "bt709" if frame.colorspace == 1 else "auto"
+        return (
+            "bt601" if frame.colorspace in _BT601 else "bt709" if frame.colorspace == 1 else "auto"
+        )
 
     def _scale(self, frame: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
         options = f"{size[0]}:{size[1]}:flags=bicubic+accurate_rnd"
@@ -95,7 +104,9 @@ class Converter:
         if self._transpose:
             plane = cv2.transpose(plane)
         if self._flip_across or self._flip_down:
-            return cv2.flip(plane, int(self._flip_across) - 2 * (self._flip_across and self._flip_down))
+            return cv2.flip(
+                plane, int(self._flip_across) - 2 * (self._flip_across and self._flip_down)
+            )
         return np.ascontiguousarray(plane)
 
 

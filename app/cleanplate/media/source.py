@@ -61,10 +61,14 @@ def exact(time: Seconds) -> Fraction:
 
 def check_size(path: Path, width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
-        raise CleanplateError(
-            f"{path.name} is {width} x {height} pixels, past the limit of {MAX_SIDE} on a side "
-            f"and {MAX_PIXELS // 1_000_000} megapixels."
-        )
+        raise too_large_error(path)
+
+
+def too_large_error(path: Path) -> CleanplateError:
+    return CleanplateError(
+        f"{path.name} has pictures past the limit of {MAX_SIDE} pixels on a side or "
+        f"{MAX_PIXELS // 1_000_000} megapixels."
+    )
 
 
 def check_count(path: Path, count: int) -> None:

@@ -1,0 +1,70 @@
+"""The foreground over a backdrop, for the preview and for the exported files alike."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from cleanplate.layers import Layers
+from cleanplate.media import read_picture
+from cleanplate.picture import Picture, PictureFormat, fit, for_video, halved, video_format
+from cleanplate.settings import parse_colour
+
+_BLUR = 1 / 80  # standard deviation, as a share of the picture's longer side
+_BLUR_PIXELS = 3  # the same, in pixels of the small copy that is really blurred
+
+
+class Compositor:
+    """Lays a clip's foreground over "blur", a colour, an image's path, or a picture.
+
+    The result is in `video_format(format)`, so a backdrop keeps its colour behind a grey clip.
+    """
+
+    def __init__(self, backdrop: str | Picture, format: PictureFormat) -> None:
+        self._backdrop = None if backdrop == "blur" else still(backdrop, video_format(format))
+
+    def __call__(self, layers: Layers) -> Picture:
+        backdrop = self._backdrop or _blurred(for_video(layers.background_picture))
+        return composite(for_video(layers.frame_picture), layers.matte, backdrop)
+
+
+def composite(front: Picture, matte: np.ndarray, back: Picture) -> Picture:
+    """`front` where the matte is 255 and `back` where it is 0. They share one format."""
+    mattes = [matte] * len(front.planes)
+    if front.format.layout == "yuv420":
+        mattes[1:] = [halved(matte)] * 2
+    return Picture(tuple(map(_blend, front.planes, mattes, back.planes)), front.format)
+
+
+def _blend(front: np.ndarray, matte: np.ndarray, back: np.ndarray) -> np.ndarray:
+    blended = back.copy()
+    left, top, width, height = cv2.boundingRect(matte)
+    if width:
+        box = np.s_[top : top + height, left : left + width]
+        depth = cv2.CV_8U if front.dtype == np.uint8 else cv2.CV_16U
+        over = cv2.multiply(front[box], matte[box], scale=1 / 255, dtype=depth)
+        under = cv2.multiply(back[box], ~matte[box], scale=1 / 255, dtype=depth)
+        blended[box] = cv2.add(over, under)
+    return blended
+
+
+def still(backdrop: str | Picture, format: PictureFormat) -> Picture:
+    """A colour, an image's path or a picture, made to cover that format."""
+    if isinstance(backdrop, Picture):
+        return fit(backdrop, format, cover=True)
+    if colour := parse_colour(backdrop):
+        return fit(Picture.from_array(np.full((2, 2, 3), colour, np.uint8)), format, cover=True)
+    return read_picture(Path(backdrop), format)
+
+
+def _blurred(picture: Picture) -> Picture:
+    return replace(picture, planes=tuple(map(_blur, picture.planes)))
+
+
+def _blur(plane: np.ndarray) -> np.ndarray:
+    sigma = max(plane.shape) * _BLUR
+    small = plane
+    while sigma > _BLUR_PIXELS:
+        small, sigma = halved(small), sigma / 2
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma), plane.shape[::-1])

@@ -1,0 +1,189 @@
+"""How each kind of export turns layers into a file."""
+
+import csv
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from cleanplate.compositing import Compositor, composite, still
+from cleanplate.events import find_events
+from cleanplate.layers import Layers
+from cleanplate.media import Source
+from cleanplate.media.encoding import Encoding, VideoWriter, h264, prores, still_h264
+from cleanplate.media.images import stack_writer, write_still
+from cleanplate.parallel import in_background, usable_cores
+from cleanplate.picture import Picture, PictureFormat, for_video, video_format
+from cleanplate.settings import Settings
+
+_COLOUR_MARGIN = np.ones((9, 9), np.uint8)
+
+
+@dataclass(frozen=True)
+class Clip:
+    source: Source
+    times: Sequence[Fraction]
+    settings: Settings
+
+
+# A writer takes each frame's layers in turn, and finishes its file on leaving the context.
+Take = Callable[[Layers], None]
+Writer = Callable[[Path, Clip], AbstractContextManager[Take]]
+Planes = Sequence[np.ndarray]
+
+
+@contextmanager
+def _video(
+    path: Path,
+    clip: Clip,
+    draw: Callable[[Layers], Planes],
+    encoding: Callable[[str], Encoding] = h264,
+    *,
+    sound: bool = True,
+    panes: int = 1,
+) -> Iterator[Take]:
+    format = video_format(clip.source.format)
+    if panes > 1:
+        format = replace(format, width=panes * (format.width + format.width % 2))
+    chosen = encoding(clip.settings.quality)
+    with VideoWriter(path, format, clip.times, chosen, clip.source if sound else None) as video:
+        yield lambda layers: video.write(draw(layers))
+
+
+def _background(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    return _video(path, clip, _draw_background, still_h264, sound=False)
+
+
+def _foreground(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    return _video(path, clip, _over("black", clip.source.format))
+
+
+def _composite(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    return _video(path, clip, _over(clip.settings.backdrop, clip.source.format))
+
+
+def _side_by_side(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    foreground = _over("black", clip.source.format)
+
+    def draw(layers: Layers) -> Planes:
+        left, right = list(_draw_background(layers)), foreground(layers)
+        if clip.source.format.width % 2:  # the right pane must start on a whole chroma sample
+            left[0] = np.pad(left[0], ((0, 0), (0, 1)), "edge")
+        return [np.hstack(pair) for pair in zip(left, right, strict=True)]
+
+    return _video(path, clip, draw, panes=2)
+
+
+def _mask(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    def draw(layers: Layers) -> Planes:
+        return for_video(Picture.from_array(layers.matte)).planes
+
+    return _video(path, clip, draw, sound=False)
+
+
+def _cutout(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    black = still("black", video_format(clip.source.format))
+
+    def draw(layers: Layers) -> Planes:
+        picture = composite(for_video(layers.frame_picture), _near_foreground(layers), black)
+        return [*picture.planes, layers.matte]
+
+    return _video(path, clip, draw, prores)
+
+
+@contextmanager
+def _cutout_pictures(folder: Path, clip: Clip) -> Iterator[Take]:
+    folder.mkdir()
+    digits = max(len(str(len(clip.times))), 6)
+
+    def save(layers: Layers) -> None:
+        frame = layers.frame
+        colour = cv2.copyTo(frame, _near_foreground(layers))
+        pixels = cv2.cvtColor(
+            colour, cv2.COLOR_GRAY2RGBA if frame.ndim == 2 else cv2.COLOR_RGB2RGBA
+        )
+        pixels[..., 3] = layers.matte if frame.dtype == np.uint8 else layers.matte * np.uint16(257)
+        write_still(folder / f"frame_{layers.index:0{digits}}.png", pixels, ".png")
+
+    with in_background(save, threads=min(usable_cores(), 8)) as take:
+        yield take
+
+
+@contextmanager
+def _difference(path: Path, clip: Clip) -> Iterator[Take]:
+    format = clip.source.format
+    # Signed and wide enough to be exact, in types that image-analysis programs read.
+    dtype = np.dtype(np.int16 if format.bits == 8 else np.float32)
+    values = format.width * format.height * (1 if format.layout == "grey" else 3)
+    with stack_writer(path, len(clip.times) * values * dtype.itemsize) as append:
+        yield lambda layers: append(np.subtract(layers.frame, layers.background, dtype=dtype))
+
+
+@contextmanager
+def _events(path: Path, clip: Clip) -> Iterator[Take]:
+    measures = array("i")
+
+    def measure(layers: Layers) -> None:
+        mask = layers.mask.view(np.uint8)
+        measures.extend([cv2.countNonZero(mask), *cv2.boundingRect(mask)])
+
+    yield measure
+    table = np.array(measures).reshape(-1, 5)
+    pixels = clip.source.format.width * clip.source.format.height
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = csv.writer(file)
+        rows.writerow(_EVENT_COLUMNS)
+        for first, last in find_events(clip.times, table[:, 0] / pixels):
+            frames = slice(first, last + 1)
+            rows.writerow([*_event_row(table[frames], clip.times[frames]), first, last])
+
+
+_EVENT_COLUMNS = (
+    *("start", "end", "peak_time", "peak_area"),
+    *("x", "y", "width", "height", "first_frame", "last_frame"),
+)
+
+
+def _event_row(measures: np.ndarray, times: Sequence[Fraction]) -> list[object]:
+    areas = measures[:, 0]
+    boxes = measures[areas > 0, 1:]
+    corner = boxes[:, :2].min(axis=0)
+    size = (boxes[:, :2] + boxes[:, 2:]).max(axis=0) - corner
+    start, end, peak = (f"{float(times[i]):.3f}" for i in (0, -1, int(areas.argmax())))
+    return [start, end, peak, areas.max(), *corner, *size]
+
+
+def _draw_background(layers: Layers) -> Planes:
+    return for_video(layers.background_picture).planes
+
+
+def _over(backdrop: str, format: PictureFormat) -> Callable[[Layers], Planes]:
+    compositor = Compositor(backdrop, format)
+    return lambda layers: compositor(layers).planes
+
+
+def _near_foreground(layers: Layers) -> np.ndarray:
+    """Where a cut-out keeps its colour.
+
+    Blanking the rest makes files small and quick to write. The margin keeps dark fringes out when
+    an editor scales the picture.
+    """
+    return cv2.dilate(cv2.threshold(layers.matte, 0, 255, cv2.THRESH_BINARY)[1], _COLOUR_MARGIN)
+
+
+WRITERS: dict[str, Writer] = {
+    "background": _background,
+    "foreground": _foreground,
+    "side-by-side": _side_by_side,
+    "mask": _mask,
+    "composite": _composite,
+    "cutout": _cutout,
+    "cutout-png": _cutout_pictures,
+    "difference": _difference,
+    "events": _events,
+}
