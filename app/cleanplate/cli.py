@@ -48,7 +48,7 @@ def _paths(metavar: str, help: str) -> Any:
 
 
 def window(
-    files: Annotated[list[Path] | None, _paths("[FILE]...", "Clips to open.")] = None,
+    files: Annotated[list[Path] | None, _paths("FILE", "Clips to open.")] = None,
     version: Annotated[bool, _option("--version", None, "Show the version and exit.")] = False,
 ) -> None:
     """Split a video into its background and what moves in front of it.
@@ -71,7 +71,7 @@ def window(
 def separate(
     context: typer.Context,
     inputs: Annotated[
-        list[Path] | None, _paths("INPUT...", "Videos, folders of photos or TIFF stacks.")
+        list[Path] | None, _paths("INPUT", "Videos, folders of photos or TIFF stacks.")
     ] = None,
     output: Annotated[
         Path, _option("--output", "DIR", "The folder to write to. Default: this one.", "-o")

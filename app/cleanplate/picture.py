@@ -59,7 +59,7 @@ class Picture:
         """Height x width x 3 RGB in 8 bits, stretched between the format's levels."""
         array = self.to_array()
         if self.format.bits != 8 or self.format.levels != (0, 255):
-            array = _relevelled(array, self.format.levels, (0, 255), 8)
+            array = relevelled(array, self.format.levels, (0, 255), 8)
         return array if array.ndim == 3 else cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
 
 
@@ -81,11 +81,11 @@ def fit(picture: Picture, like: PictureFormat, *, cover: bool = False) -> Pictur
         if black > 0 or white < np.iinfo(array.dtype).max:
             array = np.clip(array, black, white)
         neutral = np.full(((like.height + 1) // 2, (like.width + 1) // 2), 128, np.uint8)
-        return Picture((_relevelled(array, (black, white), (16, 235), 8), neutral, neutral), like)
+        return Picture((relevelled(array, (black, white), (16, 235), 8), neutral, neutral), like)
     # Stored values of one depth stay as they are: they may be measurements.
     is_stretched = like.layout == "yuv420" and picture.format.levels != like.levels
     if picture.format.bits != like.bits or is_stretched:
-        array = _relevelled(array, picture.format.levels, like.levels, like.bits)
+        array = relevelled(array, picture.format.levels, like.levels, like.bits)
     if array.ndim == 3 and like.layout == "grey":
         array = cv2.cvtColor(array, cv2.COLOR_RGB2GRAY)
     elif array.ndim == 2 and like.layout == "rgb":
@@ -141,8 +141,8 @@ def _resized(array: np.ndarray, width: int, height: int, cover: bool) -> np.ndar
     return cv2.copyMakeBorder(array, *bars, cv2.BORDER_CONSTANT)
 
 
-def _relevelled(
-    array: np.ndarray, old: tuple[int, int], new: tuple[int, int], bits: int
+def relevelled(
+    array: np.ndarray, old: tuple[float, float], new: tuple[float, float], bits: int
 ) -> np.ndarray:
     gain = (new[1] - new[0]) / (old[1] - old[0])
     depth = cv2.CV_8U if bits == 8 else cv2.CV_16U

@@ -12,34 +12,34 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
+from cleanplate.media.filters import filter_graph, filtered, plane_views
 from cleanplate.media.track import Stamped
-from cleanplate.picture import Picture, PictureFormat, fit, levels_of
+from cleanplate.picture import Picture, PictureFormat, fit, levels_of, relevelled
 
-# FFmpeg's AVColorSpace numbers
-_BT709, _UNSPECIFIED = 1, 2
-_BT601 = {5, 6}
+_MATRICES = {1: "bt709", 5: "bt601", 6: "bt601"}  # by FFmpeg's AVColorSpace
+_UNSPECIFIED = 2
 _HDR = {ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67}
 _WIDE_GAMUT = {ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432}
-_TONE_MAP = "out_transfer=bt709:out_primaries=bt709:intent=perceptual"
+_DEEP_GREY = {f"gray{bits}le" for bits in (9, 10, 12, 14, 16)}
+_FULL_TO_LIMITED = ((0, 255), (16, 235)), *[((0.5, 255.5), (16, 240))] * 2
+
+Size = tuple[int, int]
 
 
 class Converter:
     """Takes its format from a clip's first frame. Safe to use from several threads."""
 
     def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction) -> None:
-        self._transpose, self._flip_across, self._flip_down = _orientation(first)
-        self._first_size = first.width, first.height
+        self._transpose, self._flip = _orientation(first)
         self._is_anamorphic = pixel_aspect != 1
         # Stretch, never shrink: no detail is lost.
-        self._stored = _stored_format(
-            first,
+        self._size = (
             round(first.width * max(pixel_aspect, 1)),
             round(first.height / min(pixel_aspect, 1)),
         )
-        self.format = self._stored
-        if self._transpose:
-            self.format = replace(self.format, width=self.format.height, height=self.format.width)
-        self._graphs: dict[tuple[object, ...], av.filter.Graph] = {}
+        self.format = _format_for(first, self._size[::-1] if self._transpose else self._size)
+        self._graphs: dict[object, av.filter.Graph] = {}
+        self._tables: dict[object, np.ndarray] = {}
         self._lock = threading.Lock()
 
     def stretch_for(self, frames: Iterable[av.VideoFrame]) -> None:
@@ -48,66 +48,63 @@ class Converter:
         self.format = replace(self.format, levels=levels)
 
     def __call__(self, frame: av.VideoFrame) -> Picture:
-        size = self._stored.width, self._stored.height
-        # A new size with square pixels keeps its own shape; `fit` then adds bars.
-        if (frame.width, frame.height) != self._first_size and not self._is_anamorphic:
-            size = frame.width, frame.height
-        if not self._is_ready(frame, size):
-            frame = self._scale(frame, size)
-        planes = [self._upright(plane) for plane in plane_views(frame)]
-        height, width = planes[0].shape
-        picture = Picture(tuple(planes), replace(self.format, width=width, height=height))
-        return fit(picture, self.format)
+        # If the size changes midway, square pixels keep their shape and `fit` adds bars.
+        size = self._size if self._is_anamorphic else (frame.width, frame.height)
+        is_yuv = self.format.layout == "yuv420"
+        planes = self._yuv_planes(frame, size) if is_yuv else self._exact_planes(frame, size)
+        upright = tuple(map(self._upright, planes))
+        height, width = upright[0].shape
+        return fit(Picture(upright, replace(self.format, width=width, height=height)), self.format)
 
-    def _is_ready(self, frame: av.VideoFrame, size: tuple[int, int]) -> bool:
-        if (frame.width, frame.height) != size or _needs_tone_map(frame):
-            return False
-        if self._stored.layout == "grey":
-            return (
-                _stored_format(frame, *size) == self._stored
-                and not (
-                    frame.format.is_big_endian or frame.format.bits_per_pixel not in range(8, 17)
-                )
-                and frame.format.name.startswith("gray")
-            )
-        return frame.format.name == pixel_format(self._stored) and (
-            self._stored.layout == "rgb"
-            or (
-                frame.color_range != ColorRange.JPEG
-                and self._matrix_of(frame) == self.format.matrix
-            )
-        )
-
-    def _matrix_of(self, frame: av.VideoFrame) -> str:
-        if frame.colorspace == _UNSPECIFIED:
-            return self.format.matrix
-        return (
-            "bt601" if frame.colorspace in _BT601 else "bt709" if frame.colorspace == 1 else "auto"
-        )
-
-    def _scale(self, frame: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
-        options = f"{size[0]}:{size[1]}:flags=bicubic+accurate_rnd"
-        if self._stored.layout == "yuv420":
-            options += f":in_color_matrix={self._matrix_of(frame)}"
-            options += f":out_color_matrix={self.format.matrix}:out_range=tv"
+    def _yuv_planes(self, frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
         if _needs_tone_map(frame):
-            options += f":{_TONE_MAP}"
-        key = options, *_shape(frame)
+            return self._tone_mapped(frame, size)
+        matrix = self.format.matrix
+        own = (
+            matrix if frame.colorspace == _UNSPECIFIED else _MATRICES.get(frame.colorspace, "auto")
+        )
+        if own != matrix or not _is(frame, size, {"yuv420p", "yuvj420p"}):
+            colours = f":in_color_matrix={own}:out_color_matrix={matrix}:out_range=tv"
+            return self._scaled(frame, size, "yuv420p", colours)
+        planes = plane_views(frame)
+        if frame.color_range == ColorRange.JPEG:  # common, and many times slower in FFmpeg's scaler
+            pairs = zip(planes, _FULL_TO_LIMITED, strict=True)
+            return [relevelled(plane, *levels, 8) for plane, levels in pairs]
+        return planes
+
+    def _exact_planes(self, frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
+        pixels = "gray" if self.format.layout == "grey" else "gbrp"
+        if self.format.bits == 16:
+            pixels += "16le"
+        if _is(frame, size, _DEEP_GREY if pixels == "gray16le" else {pixels}):
+            return plane_views(frame)
+        return self._scaled(frame, size, pixels)
+
+    def _tone_mapped(self, frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
+        from cleanplate.media import tonemap  # brings in numba
+
+        tags = frame.color_trc, frame.color_primaries, *_shape(frame)
+        if tags not in self._tables:
+            self._tables[tags] = tonemap.table_for(frame)
+        is_ready = _is(frame, size, {"yuv420p10le"})
+        planes = plane_views(frame) if is_ready else self._scaled(frame, size, "yuv420p10le")
+        return tonemap.tone_map(planes, self._tables[tags])
+
+    def _scaled(
+        self, frame: av.VideoFrame, size: Size, pixels: str, colours: str = ""
+    ) -> list[np.ndarray]:
+        key = size, pixels, *_shape(frame)
         with self._lock:
             if key not in self._graphs:
-                filters = ("scale", options), ("format", pixel_format(self._stored))
-                self._graphs[key] = _graph(frame, *filters)
-            self._graphs[key].vpush(frame)
-            return self._graphs[key].vpull()
+                # Dither would be noise to the separation.
+                scale = f"{size[0]}:{size[1]}:flags=bicubic+accurate_rnd:sws_dither=none{colours}"
+                self._graphs[key] = filter_graph(frame, ("scale", scale), ("format", pixels))
+            return plane_views(filtered(frame, self._graphs[key]))
 
     def _upright(self, plane: np.ndarray) -> np.ndarray:
         if self._transpose:
             plane = cv2.transpose(plane)
-        if self._flip_across or self._flip_down:
-            return cv2.flip(
-                plane, int(self._flip_across) - 2 * (self._flip_across and self._flip_down)
-            )
-        return np.ascontiguousarray(plane)
+        return np.ascontiguousarray(plane) if self._flip is None else cv2.flip(plane, self._flip)
 
 
 def deinterlaced(frames: Iterable[Stamped]) -> Iterator[Stamped]:
@@ -121,7 +118,7 @@ def _deinterlace(frames: Iterator[Stamped]) -> Iterator[Stamped]:
     graph = None
     stamps: deque[Fraction] = deque()
     for stamp, frame in frames:
-        graph = graph or _graph(frame, ("bwdif", "mode=send_frame"))
+        graph = graph or filter_graph(frame, ("bwdif", "mode=send_frame"))
         stamps.append(stamp)
         graph.vpush(frame)
         if len(stamps) > 1:  # the filter looks one frame ahead
@@ -131,62 +128,45 @@ def _deinterlace(frames: Iterator[Stamped]) -> Iterator[Stamped]:
         yield stamps.popleft(), graph.vpull()
 
 
-def pixel_format(format: PictureFormat) -> str:
-    """FFmpeg's name for the planes of a picture."""
-    name = {"yuv420": "yuv420p", "rgb": "gbrp", "grey": "gray"}[format.layout]
-    return name if format.bits == 8 else f"{name}16le"
-
-
-def plane_views(frame: av.VideoFrame) -> list[np.ndarray]:
-    """A planar frame's own memory as arrays, in the order Y U V A or R G B A."""
-    dtype = np.dtype(np.uint8 if frame.format.components[0].bits <= 8 else np.uint16)
-    views = [
-        np.ndarray((plane.height, plane.width), dtype, plane, 0, (plane.line_size, dtype.itemsize))
-        for plane in frame.planes
-    ]
-    return [views[2], *views[:2], *views[3:]] if frame.format.is_rgb else views
-
-
-def _stored_format(frame: av.VideoFrame, width: int, height: int) -> PictureFormat:
+def _format_for(frame: av.VideoFrame, size: Size) -> PictureFormat:
+    if _needs_tone_map(frame):
+        return PictureFormat(*size, "yuv420")
     pixels = frame.format
     is_grey = pixels.name.startswith(("gray", "ya", "mono"))
-    if (is_grey or pixels.is_rgb or pixels.has_palette) and not _needs_tone_map(frame):
-        layout = "grey" if is_grey else "rgb"
+    if is_grey or pixels.is_rgb or pixels.has_palette:
+        format = PictureFormat(*size, "grey" if is_grey else "rgb")
         if pixels.components[0].bits > 8:
-            return PictureFormat(width, height, layout, 16, levels=(0, 65535))
+            return replace(format, bits=16, levels=(0, 65535))
         is_limited = is_grey and frame.color_range == ColorRange.MPEG
-        return PictureFormat(width, height, layout, levels=(16, 235) if is_limited else (0, 255))
-    # Players take untagged video for BT.709 from 720p up.
-    is_small = frame.width < 1280 and frame.height <= 576
-    is_601 = frame.colorspace in _BT601 or (frame.colorspace == _UNSPECIFIED and is_small)
-    return PictureFormat(width, height, "yuv420", matrix="bt601" if is_601 else "bt709")
+        return replace(format, levels=(16, 235)) if is_limited else format
+    # Players take untagged video for BT.601 up to the size of PAL, and for BT.709 past it.
+    is_small = min(size) <= 576 and max(frame.width, frame.height) < 1280
+    is_601 = _MATRICES.get(frame.colorspace) == "bt601" or (
+        frame.colorspace == _UNSPECIFIED and is_small
+    )
+    return PictureFormat(*size, "yuv420", matrix="bt601" if is_601 else "bt709")
 
 
 def _needs_tone_map(frame: av.VideoFrame) -> bool:
-    return frame.color_trc in _HDR or frame.color_primaries in _WIDE_GAMUT
+    is_special = frame.color_trc in _HDR or frame.color_primaries in _WIDE_GAMUT
+    return is_special and not frame.format.is_rgb
 
 
-def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
-    """Whether to transpose, then flip across, then flip down, to the nearest quarter turn."""
+def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:
+    """Whether to transpose, and then OpenCV's code for a flip, to the nearest quarter turn."""
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
-        return False, False, False
+        return False, None
     # A player shows the stored point (x, y) at (ax + cy, bx + dy).
     a, b, _, c, d, *_ = np.frombuffer(matrix, np.int32).tolist()
-    return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
+    transpose = abs(b) > abs(a)
+    across, down = (c < 0, b < 0) if transpose else (a < 0, d < 0)
+    return transpose, {(True, False): 1, (False, True): 0, (True, True): -1}.get((across, down))
+
+
+def _is(frame: av.VideoFrame, size: Size, pixel_formats: set[str]) -> bool:
+    return (frame.width, frame.height) == size and frame.format.name in pixel_formats
 
 
 def _shape(frame: av.VideoFrame) -> tuple[object, ...]:
     return frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range
-
-
-def _graph(like: av.VideoFrame, *filters: tuple[str, str]) -> av.filter.Graph:
-    graph = av.filter.Graph()
-    source = graph.add(
-        "buffer",
-        f"video_size={like.width}x{like.height}:pix_fmt={like.format.name}:time_base=1/1000"
-        f":colorspace={like.colorspace}:range={like.color_range}",
-    )
-    steps = [graph.add(name, options) for name, options in filters]
-    graph.link_nodes(source, *steps, graph.add("buffersink")).configure()
-    return graph

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from cleanplate.errors import CleanplateError
-from cleanplate.media.convert import plane_views
+from cleanplate.media.filters import plane_views
 from cleanplate.media.sound import add_sound
 from cleanplate.media.source import MAX_SIDE, Source
 from cleanplate.media.video import VideoSource
