@@ -13,6 +13,16 @@ from cleanplate.errors import CleanplateError
 
 Quality = Literal["draft", "standard", "best"]
 
+_MODEL_SETTINGS = (
+    "steadying",
+    "start",
+    "end",
+    "background_image",
+    "background_stretch",
+    "rank",
+    "solver_size",
+)
+
 
 @dataclass(frozen=True)
 class Region:
@@ -69,6 +79,10 @@ class Settings:
             raise CleanplateError(f"end ({self.end:g}) must be after start ({self.start or 0:g}).")
         if self.background_image and self.background_stretch:
             raise CleanplateError("Give background_image or background_stretch, not both.")
+
+    def needs_new_solve(self, other: "Settings") -> bool:
+        """Whether the two differ in what shapes the model of the background."""
+        return any(getattr(self, name) != getattr(other, name) for name in _MODEL_SETTINGS)
 
     @property
     def backdrop_image(self) -> Path | None:
