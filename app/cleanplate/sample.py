@@ -7,11 +7,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from cleanplate.export.staging import staged
+from cleanplate.media.encoding import VideoWriter, h264
 from cleanplate.picture import Frame, Picture, PictureFormat
 
 WIDTH, HEIGHT, RATE, SECONDS = 960, 540, 24, 10
@@ -62,6 +65,16 @@ class _Subject(NamedTuple):
     ground: int
     speed: float  # pixels a second; negative is leftwards
     at_centre: float  # seconds
+
+
+def write_sample(path: Path) -> None:
+    times = [Fraction(index, RATE) for index in range(RATE * SECONDS)]
+    with (
+        staged([path], overwrite=True) as (unfinished,),
+        VideoWriter(unfinished, _FORMAT, times, h264("standard")) as writer,
+    ):
+        for frame in sample_frames():
+            writer.write(frame.picture.planes)
 
 
 def sample_frames() -> Iterator[Frame]:

@@ -1,7 +1,7 @@
 """The window. It shows state and starts jobs; the work is done by `cleanplate.api`.
 
 NumPy, OpenCV, PyAV and numba take longer to import than the window takes to open. Only
-`engine`, `rendering` and `reel` import them, and those are first imported in a thread.
+`engine` and `rendering` import them, and those are first imported in a thread.
 """
 
 import os

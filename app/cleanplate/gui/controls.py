@@ -1,0 +1,171 @@
+"""Controls for single settings. Each signals `edited` for the user's changes only."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QCheckBox,
+    QColorDialog,
+    QComboBox,
+    QDoubleSpinBox,
+    QLineEdit,
+    QSlider,
+    QSpinBox,
+    QWidget,
+)
+
+from cleanplate.gui import dialogs, wording
+from cleanplate.gui.preferences import Preferences
+from cleanplate.gui.widgets import STRETCH, Widget, column, described, label, row, styled
+from cleanplate.settings import Settings, parse_colour
+
+_GREEN_SCREEN = "#00b140"
+
+
+class Slider(QWidget):
+    """A named slider. Its number can also be typed: past `top` if there is a `limit`."""
+
+    edited = Signal(float)
+
+    def __init__(
+        self, name: str, tip: str, *, top: int, limit: int = 0, unit: str = "", decimals: int = 0
+    ) -> None:
+        super().__init__()
+        self._steps_per_unit = 10**decimals
+        self.slider = _unscrolled(described(QSlider(Qt.Orientation.Horizontal), name, tip))
+        self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.slider.setMaximum(top * self._steps_per_unit)
+        self.number = _typed(QDoubleSpinBox(decimals=decimals, maximum=limit or top), name, tip)
+        styled(self.number, "value").setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.number.setSuffix(unit)
+        heading = row(described(label(name), name, tip), STRETCH, self.number)
+        self.setLayout(column(heading, self.slider, spacing=0))
+        self.slider.valueChanged.connect(lambda step: self.edited.emit(step / self._steps_per_unit))
+        self.number.valueChanged.connect(self.edited)
+
+    def show_value(self, value: float) -> None:
+        with QSignalBlocker(self.slider), QSignalBlocker(self.number):
+            self.slider.setValue(round(value * self._steps_per_unit))
+            self.number.setValue(value)
+
+
+class TimeRange(QWidget):
+    """Two times to type, such as 1:30.5. An empty one is given as None."""
+
+    edited = Signal(object, object)
+
+    def __init__(self, name: str, tip: str) -> None:
+        super().__init__()
+        self.start = described(QLineEdit(placeholderText="Start"), f"{name}: start", tip)
+        self.end = described(QLineEdit(placeholderText="End"), f"{name}: end", tip)
+        self._values: tuple[float | None, float | None] = None, None
+        self.setLayout(row(self.start, label("to", "muted"), self.end))
+        for field in self.start, self.end:
+            field.editingFinished.connect(self._commit)
+
+    def show_value(self, start: float | None, end: float | None) -> None:
+        self._values = start, end
+        for field, value in (self.start, start), (self.end, end):
+            field.setText("" if value is None else wording.clock(value))
+
+    def _commit(self) -> None:
+        """A time that was not touched keeps its exact value, not the rounded one on show."""
+        if self.start.isModified() or self.end.isModified():
+            typed = [
+                (field.text().strip().replace(",", ".") or None) if field.isModified() else value
+                for field, value in zip((self.start, self.end), self._values, strict=True)
+            ]
+            self.show_value(*self._values)
+            self.edited.emit(*typed)
+
+
+class BackdropChoice(QComboBox):
+    """Some extras, then the choices of `Settings.backdrop`. Gives an extra's key or a backdrop."""
+
+    edited = Signal(str)
+
+    def __init__(self, name: str, tip: str, extras: dict[str, str]) -> None:
+        super().__init__()
+        self._shown, self._settings = "", Settings()
+        _filled(
+            self, name, tip, extras | {"colour": "", "image": "", "blur": "The blurred background"}
+        )
+        self.activated.connect(self._choose)
+
+    def show_value(self, settings: Settings, extra: str = "") -> None:
+        self._settings, self._shown = settings, extra
+        image, colour = settings.backdrop_image, settings.backdrop != "blur"
+        key = "image" if image else "colour" if colour else "blur"
+        self.setItemText(self.findData("image"), f"Image: {image.name}" if image else "An image…")
+        name = f"Colour: {settings.backdrop}" if key == "colour" else "A colour…"
+        self.setItemText(self.findData("colour"), name)
+        self.setCurrentIndex(self.findData(extra or key))
+
+    def _choose(self) -> None:
+        choice = self.currentData()
+        self.show_value(self._settings, self._shown)
+        if choice == "colour":
+            known = self._settings.backdrop != "blur" and parse_colour(self._settings.backdrop)
+            current = QColor(*known) if known else QColor(_GREEN_SCREEN)
+            colour = QColorDialog.getColor(current, self, "Backdrop colour")
+            choice = colour.name() if colour.isValid() else ""
+        elif choice == "image":
+            choice = str(choose_image(self, "Backdrop image") or "")
+        if choice:
+            self.edited.emit(choice)
+
+
+def choose_image(parent: QWidget, title: str) -> Path | None:
+    preferences = Preferences()
+    path = dialogs.choose_file(parent, title, preferences.folder("images"), dialogs.IMAGES)
+    if path:
+        preferences.remember_folder("images", path.parent)
+    return path
+
+
+def choice(name: str, tip: str, options: dict[str, str]) -> QComboBox:
+    """The keys of `options` are the items' data."""
+    return _filled(QComboBox(), name, tip, options)
+
+
+def switch(name: str, tip: str) -> QCheckBox:
+    box = described(QCheckBox(name), name, tip)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return box
+
+
+def whole_number(name: str, tip: str, lowest: int, highest: int) -> QSpinBox:
+    return _typed(QSpinBox(minimum=lowest, maximum=highest), name, tip)
+
+
+def _filled(box: QComboBox, name: str, tip: str, options: dict[str, str]) -> QComboBox:
+    _unscrolled(described(box, name, tip)).setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(10)
+    for key, text in options.items():
+        box.addItem(text, key)
+    return box
+
+
+def _typed(box: Widget, name: str, tip: str) -> Widget:
+    assert isinstance(box, QAbstractSpinBox)
+    box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+    box.setKeyboardTracking(False)
+    box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    return _unscrolled(described(box, name, tip))
+
+
+class _WheelGuard(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        return False
+
+
+def _unscrolled(widget: Widget) -> Widget:
+    """Scrolling the panel must not change the setting that passes under the pointer."""
+    widget.installEventFilter(_WheelGuard(widget))
+    return widget

@@ -1,0 +1,93 @@
+"""Questions, file choosers and the dialog for unexpected errors."""
+
+import platform
+import traceback
+from pathlib import Path
+
+from PySide6 import __version__ as qt_version
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QFontDatabase, QGuiApplication
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
+
+from cleanplate.gui.widgets import STRETCH, button, column, described, label, row, styled
+
+IMAGES = "Images (*.png *.jpg *.jpeg *.tif *.tiff *.bmp *.webp);;All files (*)"
+SETTINGS = "Cleanplate settings (*.toml)"
+
+
+def confirm(parent: QWidget, question: str, detail: str, *, yes: str, no: str = "Cancel") -> bool:
+    """Enter and Escape both give the safe answer."""
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "Cleanplate", question, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"{question}\n\n{detail}")
+    agree = box.addButton(yes, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(styled(box.addButton(no, QMessageBox.ButtonRole.RejectRole), "primary"))
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is agree
+
+
+def choose_files(parent: QWidget, title: str, folder: Path, kinds: str) -> list[Path]:
+    return [
+        Path(name) for name in QFileDialog.getOpenFileNames(parent, title, str(folder), kinds)[0]
+    ]
+
+
+def choose_file(parent: QWidget, title: str, folder: Path, kinds: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, str(folder), kinds)
+    return Path(name) if name else None
+
+
+def choose_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(folder))
+    return Path(name) if name else None
+
+
+def choose_new_file(parent: QWidget, title: str, suggestion: Path, kinds: str) -> Path | None:
+    """The suffix is added before the chooser asks about replacing a file, not after."""
+    chooser = QFileDialog(parent, title, str(suggestion.parent), kinds)
+    chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    chooser.setDefaultSuffix(suggestion.suffix)
+    chooser.selectFile(suggestion.name)
+    chosen = Path(chooser.selectedFiles()[0]) if chooser.exec() else None
+    chooser.deleteLater()
+    return chosen
+
+
+def show_folder(folder: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+
+
+class UnexpectedError(QDialog):
+    """Gathers every error that comes while it is open, so that a repeating one cannot pile up."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Unexpected error")
+        self.details = described(QPlainTextEdit(readOnly=True), "Details")
+        self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.details.setTabChangesFocus(True)
+        copy = button("Copy details", self._copy)
+        self.setLayout(
+            column(
+                label("Something went wrong that should not have", "title"),
+                label("You can go on working. The details below help to find the cause.", "muted"),
+                self.details,
+                row(copy, STRETCH, button("Close", self.accept, "primary")),
+                spacing=10,
+                margins=(20, 18),
+            )
+        )
+        self.resize(640, 380)
+
+    def report(self, error: BaseException) -> None:
+        if not self.isVisible():
+            system = f"{platform.platform()}, Python {platform.python_version()}, Qt {qt_version}"
+            self.details.setPlainText(system)
+        trace = "".join(traceback.format_exception(error)).strip()
+        if trace not in self.details.toPlainText():
+            self.details.appendPlainText(f"\n{trace}")
+        self.show()
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.details.toPlainText())

@@ -1,0 +1,39 @@
+"""How the user has chosen to look at a clip. None of this changes what is exported."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImage
+
+
+class Mode(Enum):
+    SIDE_BY_SIDE = "Side by side"
+    ORIGINAL = "Original"
+    OVERLAY = "Mask"
+    WIPE = "Wipe"
+
+
+class Behind(Enum):
+    """What the foreground sits on. `BACKDROP` is whatever `Settings.backdrop` names."""
+
+    BLACK = "black"
+    CHECKERBOARD = "checkerboard"
+    BACKDROP = "backdrop"
+
+
+@dataclass(frozen=True)
+class Look:
+    mode: Mode = Mode.SIDE_BY_SIDE
+    behind: Behind = Behind.BLACK
+    scale: float = 1  # screen pixels to one of the clip's
+
+
+@dataclass(frozen=True)
+class Shot:
+    """What to put on screen. `index` is None for an early guess at the background."""
+
+    mode: Mode
+    images: tuple[QImage, ...]
+    size: QSize  # of the clip; the images may be smaller
+    index: int | None = None

@@ -1,0 +1,226 @@
+"""The scrubber: a graph of how much moves, with events, cuts, and the in and out points."""
+
+from bisect import bisect_left
+from itertools import pairwise
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QPolygonF,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+
+from cleanplate.gui import theme, wording
+from cleanplate.gui.reel import Reel
+from cleanplate.gui.widgets import described
+
+_SIDE, _RULER, _EVENT_LANE, _GRIP = 8, 20, 9, 7
+_TICKS = 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400
+_FEWEST_FRAMES_IN_VIEW = 20
+_QUIET = 0.002  # the graph's full height is at least this share, so noise does not look busy
+
+
+class Timeline(QWidget):
+    sought = Signal(int)
+    marked = Signal(int, int)  # the first and the last frame between in and out
+
+    def __init__(self) -> None:
+        super().__init__()
+        tip = (
+            "How much moves. Drag to scrub, scroll to zoom; the handles are the in and out points."
+        )
+        described(self, "Timeline", tip).setFixedHeight(82)
+        self.setMouseTracking(True)
+        self._reel: Reel | None = None
+        self._position = 0
+        self._marks = [0, 0]
+        self._span = 0.0, 1.0  # the seconds in view
+        self._dragged_mark: int | None = None
+        self._hover: int | None = None
+        self._graph: tuple[object, QPixmap] | None = None
+
+    def show_reel(self, reel: Reel | None, position: int, marked: range) -> None:
+        if reel and not (self._reel and reel.times is self._reel.times):
+            self._span, self._hover = (reel.times[0], reel.times[-1]), None
+        if reel and position != self._position:
+            start, end = self._span
+            if not start <= reel.times[position] <= end:
+                self._look_at(reel, reel.times[position] - (end - start) / 10, end - start)
+        self._reel, self._position = reel, position
+        if self._dragged_mark is None:
+            self._marks = [marked.start, marked.stop - 1]
+        self.update()
+
+    def x_of(self, index: int) -> float:
+        assert self._reel
+        return self._x_of_time(self._reel.times[min(max(index, 0), len(self._reel) - 1)])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._dragged_mark = self._mark_at(event.position())
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._reel:
+            return
+        index = self._hover = self._index_at(event.position().x())
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            if self._dragged_mark == 0:
+                index = self._marks[0] = min(index, self._marks[1] - 1)
+            elif self._dragged_mark == 1:
+                index = self._marks[1] = max(index, self._marks[0] + 1)
+            self.sought.emit(index)
+        elif self._mark_at(event.position()) is None:
+            self.unsetCursor()
+        else:
+            self.setCursor(Qt.CursorShape.SizeHorCursor)
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._dragged_mark is not None:
+            self._dragged_mark = None
+            self.marked.emit(*self._marks)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover = None
+        self.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not self._reel:
+            return
+        start, end = self._span
+        times, anchor = self._reel.times, self._time_at(event.position().x())
+        whole = times[-1] - times[0]
+        length = (end - start) / 1.4 ** (event.angleDelta().y() / 120)
+        length = min(max(length, whole * _FEWEST_FRAMES_IN_VIEW / len(times)), whole)
+        start = anchor - (anchor - start) * length / (end - start)
+        self._look_at(self._reel, start - length * event.angleDelta().x() / 1200, length)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, track = theme.colours(), self._track()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.stage))
+            painter.drawRoundedRect(track, 5, 5)
+            if not self._reel:
+                return
+            painter.drawPixmap(0, 0, self._cached_graph(self._reel))
+            self._paint_marks(painter)
+            x = self.x_of(self._position)
+            painter.setBrush(QColor(colours.text))
+            painter.drawRect(QRectF(x - 0.75, track.top() - 2, 1.5, track.height() + 2))
+            painter.drawEllipse(QPointF(x, track.top() - 1), 4, 4)
+            if self._hover is not None:
+                self._paint_hover(painter, self._reel, self._hover)
+
+    def _paint_marks(self, painter: QPainter) -> None:
+        track, veil = self._track(), QColor(theme.colours().panel)
+        veil.setAlpha(185)
+        left, right = map(self.x_of, self._marks)
+        painter.fillRect(track & QRectF(0, 0, max(left, 0), self.height()), veil)
+        painter.fillRect(track & QRectF(right, 0, self.width() + abs(right), self.height()), veil)
+        painter.setBrush(QColor(theme.colours().faint))
+        for x in left - _GRIP + 1, right + 1:
+            painter.drawRoundedRect(QRectF(x, track.top(), _GRIP - 2, track.height()), 2.5, 2.5)
+
+    def _paint_hover(self, painter: QPainter, reel: Reel, index: int) -> None:
+        text = f"{wording.clock(reel.times[index])} · {reel.activity[index]:.1%} moves"
+        width, x = self.fontMetrics().horizontalAdvance(text) + 14, self.x_of(index)
+        tag = QRectF(min(max(x - width / 2, 0), self.width() - width), 0, width, _RULER - 3)
+        painter.setBrush(QColor(theme.colours().text))
+        painter.drawRoundedRect(tag, 5, 5)
+        painter.fillRect(QRectF(x, _RULER, 1, self.height()), QColor(theme.colours().faint))
+        painter.setPen(QColor(theme.colours().panel))
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _cached_graph(self, reel: Reel) -> QPixmap:
+        key = reel, self._span, self.size(), self.devicePixelRatioF(), theme.colours()
+        if self._graph is None or self._graph[0] != key:
+            pixmap = QPixmap(self.size() * self.devicePixelRatioF())
+            pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._paint_ruler(painter)
+                painter.setClipRect(self._track())
+                self._paint_activity(painter, reel)
+                self._paint_events_and_cuts(painter, reel)
+            self._graph = key, pixmap
+        return self._graph[1]
+
+    def _paint_ruler(self, painter: QPainter) -> None:
+        start, end = self._span
+        step = next((t for t in _TICKS if t / (end - start) * self.width() > 80), end - start)
+        painter.setPen(QColor(theme.colours().muted))
+        for number in range(int(start / step), int(end / step) + 1):
+            x, text = self._x_of_time(number * step), wording.clock(number * step, int(step < 1))
+            if _SIDE <= x < self.width() - self.fontMetrics().horizontalAdvance(text) - 5:
+                painter.fillRect(QRectF(round(x), 6, 1, _RULER - 6), QColor(theme.colours().line))
+                painter.drawText(QPointF(x + 5, _RULER - 7), text)
+
+    def _paint_activity(self, painter: QPainter, reel: Reel) -> None:
+        """Each column shows its busiest frame, so that a short event in a long clip shows."""
+        track = self._track().adjusted(0, 5, 0, -_EVENT_LANE)
+        columns = range(int(track.left()), int(track.right()) + 2, 2)
+        inner = (bisect_left(reel.times, self._time_at(x)) for x in columns)
+        edges = sorted({0, *inner, len(reel) - 1, len(reel)})
+        tallest = max(float(reel.activity.max()), _QUIET)
+        outline = [
+            QPointF(
+                self.x_of(first),
+                track.bottom()
+                - track.height() * (reel.activity[first:stop].max() / tallest) ** 0.5,
+            )
+            for first, stop in pairwise(edges)
+        ]
+        fill = QColor(theme.colours().accent_text)
+        fill.setAlpha(120)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(fill)
+        ends = [QPointF(point.x(), track.bottom() + 1) for point in (outline[-1], outline[0])]
+        painter.drawPolygon(QPolygonF(outline + ends))
+
+    def _paint_events_and_cuts(self, painter: QPainter, reel: Reel) -> None:
+        track = self._track()
+        painter.setBrush(QColor(theme.colours().accent_text))
+        for left, right in {(round(self.x_of(a)), round(self.x_of(b))) for a, b in reel.events}:
+            bar = QRectF(left, track.bottom() - _EVENT_LANE + 3, max(right - left, 2), 3.5)
+            painter.drawRoundedRect(bar & track, 1.5, 1.5)
+        painter.setPen(QPen(QColor(theme.colours().warning), 1.5, Qt.PenStyle.DashLine))
+        for x in {round(self.x_of(cut)) for cut in reel.cuts}:
+            painter.drawLine(QPointF(x, track.top()), QPointF(x, track.bottom()))
+
+    def _track(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(_SIDE, _RULER, -_SIDE, 0)
+
+    def _look_at(self, reel: Reel, start: float, length: float) -> None:
+        start = max(min(start, reel.times[-1] - length), reel.times[0])
+        self._span = start, start + length
+
+    def _x_of_time(self, time: float) -> float:
+        start, end = self._span
+        return _SIDE + (time - start) / (end - start) * (self.width() - 2 * _SIDE)
+
+    def _time_at(self, x: float) -> float:
+        start, end = self._span
+        return start + (x - _SIDE) / (self.width() - 2 * _SIDE) * (end - start)
+
+    def _index_at(self, x: float) -> int:
+        assert self._reel
+        before = self._reel.index_at(self._time_at(x))
+        return min(before, before + 1, key=lambda index: abs(self.x_of(index) - x))
+
+    def _mark_at(self, point: QPointF) -> int | None:
+        """The handles lie just outside the frames that they take in."""
+        if self._reel and point.y() >= _RULER:
+            for number, outwards in (0, -1), (1, 1):
+                if 0 < (point.x() - self.x_of(self._marks[number])) * outwards <= _GRIP + 1:
+                    return number
+        return None
