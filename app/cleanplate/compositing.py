@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
+import numba
 import numpy as np
 
 from cleanplate.layers import Layers
@@ -30,7 +31,7 @@ class Compositor:
 
 
 def composite(front: Picture, matte: np.ndarray, back: Picture) -> Picture:
-    """`front` where the matte is 255 and `back` where it is 0. They share one format."""
+    """`front` where the matte is 255 and `back` where it is 0. They share one 8-bit format."""
     mattes = [matte] * len(front.planes)
     if front.format.layout == "yuv420":
         mattes[1:] = [halved(matte)] * 2
@@ -38,15 +39,17 @@ def composite(front: Picture, matte: np.ndarray, back: Picture) -> Picture:
 
 
 def _blend(front: np.ndarray, matte: np.ndarray, back: np.ndarray) -> np.ndarray:
-    blended = back.copy()
-    left, top, width, height = cv2.boundingRect(matte)
-    if width:
-        box = np.s_[top : top + height, left : left + width]
-        depth = cv2.CV_8U if front.dtype == np.uint8 else cv2.CV_16U
-        over = cv2.multiply(front[box], matte[box], scale=1 / 255, dtype=depth)
-        under = cv2.multiply(back[box], ~matte[box], scale=1 / 255, dtype=depth)
-        blended[box] = cv2.add(over, under)
+    blended = np.empty(front.shape, np.uint8)
+    _blend_into(blended.ravel(), front.ravel(), matte.ravel(), back.ravel())
     return blended
+
+
+@numba.njit(nogil=True, cache=True)
+def _blend_into(out: np.ndarray, front: np.ndarray, matte: np.ndarray, back: np.ndarray) -> None:
+    for i in range(out.size):
+        # Held in 16 bits, so that a vector instruction takes four times as many pixels.
+        total = np.uint16(front[i] * matte[i] + back[i] * np.uint8(~matte[i]) + np.uint16(127))
+        out[i] = total // np.uint16(255)
 
 
 def still(backdrop: str | Picture, format: PictureFormat) -> Picture:

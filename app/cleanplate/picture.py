@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from typing import Literal
 
 import cv2
@@ -50,9 +51,8 @@ class Picture:
             return self.planes[0]
         if self.format.layout == "rgb":
             return cv2.merge(self.planes)
-        size = self.format.width, self.format.height
         luma, *chroma = self.planes
-        full = cv2.merge([luma, *(cv2.resize(plane, size) for plane in chroma)])
+        full = cv2.merge([luma, *(doubled(plane, luma.shape) for plane in chroma)])
         return cv2.transform(full, _yuv_to_rgb(self.format.matrix))
 
     def to_display(self) -> np.ndarray:
@@ -116,6 +116,11 @@ def halved(plane: np.ndarray) -> np.ndarray:
     return cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
+def doubled(plane: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """U or V at the full size, which is `shape`."""
+    return cv2.resize(plane, None, fx=2, fy=2)[: shape[0], : shape[1]]
+
+
 def levels_of(samples: Sequence[np.ndarray]) -> tuple[int, int]:
     """Display levels for measured values, which a few hot or dead pixels do not move."""
     values = np.concatenate([sample.ravel()[:: sample.size // 250_000 | 1] for sample in samples])
@@ -149,6 +154,7 @@ def relevelled(
     return cv2.addWeighted(array, gain, array, 0, new[0] - old[0] * gain, dtype=depth)
 
 
+@cache
 def _yuv_to_rgb(matrix: str) -> np.ndarray:
     red, blue = _RED_AND_BLUE_IN_LUMA[matrix]
     luma = np.array([red, 1 - red - blue, blue])

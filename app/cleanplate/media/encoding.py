@@ -19,7 +19,7 @@ from cleanplate.media.sound import add_sound
 from cleanplate.media.source import MAX_SIDE, Source
 from cleanplate.media.video import VideoSource
 from cleanplate.parallel import usable_cores
-from cleanplate.picture import PictureFormat
+from cleanplate.picture import PictureFormat, doubled
 
 _BT709, _BT601, _LIMITED_RANGE = 1, 6, 1  # FFmpeg's numbers
 _FINEST_TIME_SCALE = 120_000  # ticks a second
@@ -45,14 +45,15 @@ def h264(quality: str) -> Encoding:
 
 def still_h264(quality: str) -> Encoding:
     """For a picture that barely moves, where searching for motion is wasted work."""
-    quantiser = {"draft": "26", "standard": "18", "best": "12"}[quality]
-    options = {"preset": "ultrafast", "qp": quantiser, "x264-params": "cabac=1:8x8dct=1"}
+    quantiser = {"draft": "26", "standard": "18", "best": "10"}[quality]
+    tools = "cabac=1:8x8dct=1:deblock=0,0"  # cheap, and they keep the file small
+    options = {"preset": "ultrafast", "qp": quantiser, "x264-params": tools}
     return Encoding("mp4", "libx264", "yuv420p", options)
 
 
 def prores(quality: str) -> Encoding:
     """ProRes 4444 has one quality."""
-    return Encoding("mov", "prores", "yuva444p10le", {"profile": "4444"})
+    return Encoding("mov", "prores", "yuva444p10le", {"profile": "4"})  # 4444
 
 
 class VideoWriter:
@@ -84,6 +85,9 @@ class VideoWriter:
         )
         step = int(median_low(np.diff(self._stamps[:1000]).tolist()))
         self._stream = self._add_stream(format, encoding, 1 / (step * self._tick))
+        codec = self._stream.codec_context
+        self._frame = av.VideoFrame(codec.width, codec.height, encoding.pixels)
+        _tag_colours(self._frame, format)  # ProRes reads them from here
         self._sound: Iterator[av.Packet] = iter(())
         self._sound_time = Fraction(0)
         self._cleanup = ExitStack()
@@ -93,8 +97,8 @@ class VideoWriter:
             self._sound = self._cleanup.enter_context(sound)
 
     def write(self, planes: Sequence[np.ndarray]) -> None:
-        codec = self._stream.codec_context
-        frame = av.VideoFrame(codec.width, codec.height, str(codec.pix_fmt))
+        frame = self._frame
+        frame.make_writable()  # copies it only if the encoder still holds it
         if len(planes) == 4:
             planes = _ten_bit_444(planes)
         for target, plane in zip(plane_views(frame), planes, strict=True):
@@ -141,9 +145,7 @@ class VideoWriter:
         codec.pix_fmt = encoding.pixels
         stream.time_base = codec.time_base = self._tick
         codec.sample_aspect_ratio = 1
-        codec.colorspace = _BT709 if format.matrix == "bt709" else _BT601
-        codec.color_primaries = codec.color_trc = _BT709
-        codec.color_range = _LIMITED_RANGE
+        _tag_colours(codec, format)
         codec.thread_type = "FRAME"
         codec.thread_count = min(usable_cores(), _MOST_THREADS)
         return stream
@@ -161,6 +163,12 @@ class VideoWriter:
         while self._sound_time <= time and (packet := next(self._sound, None)) is not None:
             self._sound_time = packet.time_base * (packet.pts or 0)
             self._container.mux(packet)
+
+
+def _tag_colours(target: av.VideoCodecContext | av.VideoFrame, format: PictureFormat) -> None:
+    target.colorspace = _BT709 if format.matrix == "bt709" else _BT601
+    target.color_primaries = target.color_trc = _BT709
+    target.color_range = _LIMITED_RANGE
 
 
 @contextmanager
@@ -186,8 +194,7 @@ def _timeline(times: Sequence[Fraction]) -> tuple[Fraction, np.ndarray]:
 
 def _ten_bit_444(planes: Sequence[np.ndarray]) -> list[np.ndarray]:
     luma, *chroma, alpha = planes
-    height, width = luma.shape
-    wide = [cv2.resize(plane * np.uint16(4), None, fx=2, fy=2)[:height, :width] for plane in chroma]
+    wide = [doubled(plane * np.uint16(4), luma.shape) for plane in chroma]
     return [luma * np.uint16(4), *wide, cv2.LUT(alpha, _TEN_BIT_ALPHA)]
 
 

@@ -53,7 +53,8 @@ def _timed_packets(
     tick = as_fraction(track.time_base)
     # Where the file's clock jumps, sound and pictures jump alike.
     shifts = [
-        (offset - source.origin) * source.track.tick - start for offset in source.track.offsets
+        (offset - source.origin) * source.track.tick - start
+        for offset in source.track.index.offsets
     ]
     stretch, last = 0, None
     with suppress(av.FFmpegError):  # the pictures' reader reports a file that breaks off

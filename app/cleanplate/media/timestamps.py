@@ -21,6 +21,8 @@ class Clock:
     """
 
     step: int  # the usual length of a frame
+    reorders: bool = False  # whether packets may be shown in another order than they are stored
+    may_jump: bool = True
     longest_gap: int | None = None  # past this, a gap is a reset of the recorder's clock
     offset: int = 0
     raw: int | None = None
@@ -28,28 +30,37 @@ class Clock:
     highest: int | None = None
     keyframe: int = 0
 
-    def after(self, raw: int | None, is_keyframe: bool) -> "Clock":
-        """The clock after one more packet, whose repaired time is then `.stamp`."""
-        offset = self.offset
+    def after(self, raw: int | None, following: int | None, is_keyframe: bool) -> "Clock":
+        """The clock after a packet stamped `raw`, whose repaired time is then `.stamp`."""
         if self.highest is None:
             stamp = raw or 0
             return replace(self, raw=raw, stamp=stamp, highest=stamp, keyframe=stamp)
-        if raw is None or raw == self.raw:
-            stamp = self.highest + self.step
-        else:
-            if self._is_jump(raw + offset, self.highest, is_keyframe):
-                offset = self.highest + self.step - raw
-            stamp = raw + offset
+        offset = self.offset
+        stamp = self.highest + self.step
+        if raw is not None and raw != self.raw:
+            if following is not None and self._is_stray(raw + offset, following + offset):
+                stamp = min(stamp, (self.highest + following + offset) // 2)
+            elif self._is_jump(raw + offset, self.highest, is_keyframe):
+                offset = stamp - raw
+            else:
+                stamp = raw + offset
         keyframe = stamp if is_keyframe or offset != self.offset else self.keyframe
-        return Clock(
-            self.step, self.longest_gap, offset, raw, stamp, max(stamp, self.highest), keyframe
+        highest = max(stamp, self.highest)
+        return replace(
+            self, offset=offset, raw=raw, stamp=stamp, highest=highest, keyframe=keyframe
         )
 
+    def _is_stray(self, stamp: int, following: int) -> bool:
+        """Whether the packets on either side agree with each other, and not with this one."""
+        return not self.reorders and self.stamp < following and not self.stamp < stamp <= following
+
     def _is_jump(self, stamp: int, highest: int, is_keyframe: bool) -> bool:
+        if not self.may_jump:
+            return False
         if self.longest_gap is not None and stamp > highest + self.longest_gap:
             return True
         # A keyframe is shown after all that was stored before it; other frames need not be.
-        if is_keyframe:
+        if is_keyframe or not self.reorders:
             return stamp < highest - self.step
         return stamp < self.keyframe - _DEEPEST_REORDER * self.step
 

@@ -3,14 +3,16 @@
 import itertools
 import threading
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
 import av
 
 from cleanplate.errors import CleanplateError
+from cleanplate.media.completeness import ends_early
 from cleanplate.media.containers import moving_picture_tracks, open_container
 from cleanplate.media.convert import Converter, deinterlaced
 from cleanplate.media.source import Seconds, Source, check_size, evenly, exact, single_frame_error
@@ -53,7 +55,11 @@ class VideoSource(Source):
         stamp = self._stamp(max(time, 0))
         with self._lock:
             recent = self._recent
-            if not self._cursor or stamp < recent[0][0] or self._is_far(recent[-1][0], stamp):
+            if (
+                not (self._cursor and recent)
+                or stamp < recent[0][0]
+                or self._is_far(recent[-1][0], stamp)
+            ):
                 self._drop_cursor()
                 self._cursor = self._decode(stamp)
             while (not recent or recent[-1][0] < stamp) and (item := next(self._cursor, None)):
@@ -70,13 +76,12 @@ class VideoSource(Source):
     def notes(self) -> list[str]:
         notes = []
         track = self.track
-        if track.last_clock and track.last_clock.highest is not None:
-            length = float((track.last_clock.highest + track.step - self.origin) * track.tick)
-            if track.broke_off or length < (self.duration_hint or 0) - 1:
-                notes.append(
-                    f"{self.path.name} is incomplete: it breaks off after {length:.1f} s, "
-                    "and was used as far as it goes."
-                )
+        if track.last_stamp is not None and self._is_incomplete:
+            length = float((track.last_stamp + track.step - self.origin) * track.tick)
+            notes.append(
+                f"{self.path.name} is incomplete: it breaks off after {length:.1f} s, "
+                "and was used as far as it goes."
+            )
         if damaged := len(track.damaged):
             packets = "1 damaged packet" if damaged == 1 else f"{damaged} damaged packets"
             notes.append(f"{self.path.name} has {packets}, skipped or patched over.")
@@ -85,6 +90,10 @@ class VideoSource(Source):
     def close(self) -> None:
         with self._lock:
             self._drop_cursor()
+
+    @cached_property
+    def _is_incomplete(self) -> bool:
+        return self.track.breaks_off or ends_early(self.track)
 
     def _drop_cursor(self) -> None:
         if self._cursor:
@@ -163,7 +172,7 @@ def _claimed_duration(stream: av.VideoStream) -> float | None:
     return container.duration / av.time_base if container.duration else None
 
 
-def _thinned(items: "itertools.islice[Stamped]", count: int) -> list[Stamped]:
+def _thinned(items: Iterable[Stamped], count: int) -> list[Stamped]:
     """Up to `count` evenly spaced items, with no more than twice that many held at once."""
     kept: list[Stamped] = []
     stride = 1
