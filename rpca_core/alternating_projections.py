@@ -1,20 +1,21 @@
 """Robust PCA by alternating projections."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rpca_core.checks import as_floats, check_count, check_stopping, choose
+from rpca_core.checks import as_floats, check_choice, check_count, check_stopping
+from rpca_core.convex import inexact_alm
 from rpca_core.factors import Factors
 from rpca_core.parallel import serial_blas
-from rpca_core.results import Decomposition, History, OnRound
-from rpca_core.robust_problem import MARGIN, RobustProblem
-from rpca_core.svd import BACKENDS
+from rpca_core.results import Decomposition, History, OnRound, Seed
+from rpca_core.robust_fit import RobustFit
+from rpca_core.robust_round import outliers
+from rpca_core.robust_samples import SampledMatrix
+from rpca_core.svd import BACKENDS, exact_svd
 
-DEVIATIONS = 3.0
-LOOK = 5.0
-LAG = 0.5
-STALL = 0.1
-SETTLED = 0.01
+_SMALL_MATRIX = 10_000  # entries
 
 
 def altproj(
@@ -22,71 +23,119 @@ def altproj(
     rank: int | None = None,
     *,
     max_rank: int = 100,
-    svd: str = "fbpca",
+    method: Literal["stagewise", "fixed-rank", "convex"] = "stagewise",
+    svd: Literal["fbpca", "exact"] = "fbpca",
     tol: float = 1e-6,
     max_rounds: int = 300,
     on_round: OnRound | None = None,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
 ) -> Decomposition:
-    """Split M into a low-rank matrix and sparse outliers."""
+    """Split M into a low-rank matrix and sparse outliers of any size.
+
+    Parameters
+    ----------
+    M : (m, n) array
+        NaN is missing. A row or column with no entry gets zeros. float32 stays float32.
+    rank : int, optional
+        By default, components are added while they stand out from the noise. The result has a
+        lower rank than the one given only if the other components come to nothing.
+    max_rank : int
+        The limit when the rank is not given. Half the shorter side is one too.
+    method
+        "stagewise" raises the rank in stages, "fixed-rank" starts at `rank`, and "convex" is the
+        slow baseline, which takes no rank.
+    svd
+        What finds each stage's components: fbpca on a sample of rows, or LAPACK on them all.
+    tol : float
+        Stop when a round changes L by this share of its norm, or when only noise is left.
+    on_round : callable, optional
+        Gets each `Round`, whose error is that change. It may raise to cancel.
+
+    Returns
+    -------
+    Decomposition
+        With `.low_rank`, `.sparse`, the factors, `.history` and `.converged`.
+
+    References
+    ----------
+    Netrapalli, Niranjan, Sanghavi, Anandkumar and Jain, "Non-convex robust PCA", 2014.
+
+    Examples
+    --------
+    >>> M = np.outer(np.arange(1.0, 21), np.arange(1.0, 11))
+    >>> M[3, 4] += 500
+    >>> result = altproj(M)
+    >>> result.rank, np.argwhere(result.sparse).tolist()
+    (1, [[3, 4]])
+    """
     matrix = as_floats(M, "M", 2)
-    if rank is not None:
-        check_count(rank, "rank", min(matrix.shape))
+    check_choice(method, "method", ("stagewise", "fixed-rank", "convex"))
+    check_choice(svd, "svd", BACKENDS)
     check_count(max_rank, "max_rank")
     check_stopping(tol, max_rounds)
+    if rank is not None or method == "fixed-rank":
+        check_count(rank, "rank", min(matrix.shape))
     wide = matrix.shape[0] < matrix.shape[1]
-    history = History(on_round)
-    most = rank or min(max_rank, max(1, min(matrix.shape) // 2))
-    with serial_blas():
-        problem = RobustProblem(
-            matrix.T if wide else matrix, choose(BACKENDS, svd, "svd"), np.random.default_rng(seed)
-        )
-        fit, rest, threshold, converged = _stagewise(
-            problem, most, rank is not None, tol, max_rounds, history
-        )
-    fit = fit.transposed() if wide else fit
-    return Decomposition(
-        left=fit.left.astype(matrix.dtype),
-        singular_values=(fit.values * problem.unit).astype(matrix.dtype),
-        right=fit.right.astype(matrix.dtype),
-        matrix=matrix,
-        threshold=threshold * problem.unit,
-        spectrum=np.concatenate([fit.values, rest]) * problem.unit,
+    data = SampledMatrix(matrix.T if wide else matrix, BACKENDS[svd], np.random.default_rng(seed))
+    history, fit = History(on_round), RobustFit(data, tol)
+
+    if data.is_blank:
+        converged = True
+    elif method == "convex":
+        low_rank, rest, converged = inexact_alm(data.matrix, data.unit, tol, max_rounds, history)
+        fit.accept(low_rank, rest)
+    else:
+        most = rank or min(max_rank, max(1, min(matrix.shape) // 2))
+        with serial_blas():
+            converged = _alternate(fit, most, rank is not None, method, max_rounds, history)
+            converged |= _take_whole_if_low_rank(fit, most)
+        if rank is None and data.is_sparse and not fit.exact:  # L = 0 leaves nothing unexplained
+            fit.accept(Factors.zero(data.matrix.shape), np.zeros(1))
+
+    low_rank, threshold = fit.low_rank.scaled(data.unit), fit.outlier_level * data.unit
+    sparse = outliers(data.matrix, low_rank, threshold)
+    return Decomposition.of(
+        low_rank.transposed() if wide else low_rank,
+        matrix.dtype,
+        history,
         converged=converged,
-        history=tuple(history),
+        sparse=sparse.T if wide else sparse,
+        threshold=float(threshold),
+        spectrum=np.concatenate([low_rank.values, fit.rest * data.unit])[: min(matrix.shape)],
     )
 
 
-def _stagewise(
-    problem: RobustProblem, most: int, given: bool, tol: float, max_rounds: int, history: History
-) -> tuple[Factors, np.ndarray, float, bool]:
-    fit = none = Factors.zero(problem.matrix.shape)
-    if problem.is_blank:
-        return fit, np.zeros(0), 0.0, True
-    root = np.sqrt(problem.matrix.size)
-    eps = np.finfo(problem.matrix.dtype).eps
-    tol = max(tol, 4 * eps)
-    noise, change = problem.noise(fit), 0.0
-    rest, threshold, final = np.zeros(0), 0.0, False
-    while len(history) < max_rounds:
-        size = fit.norm / root
-        new = none
-        done = change <= max(tol * size, SETTLED * noise)
-        if done or (not final and change <= STALL * noise):
-            found, chance = problem.look(
-                fit, LOOK * max(noise, tol * size), 8, given and fit.rank > 0
-            )
-            rest = found.values
-            floor = max(MARGIN * chance, rest[0] / 2, tol * fit.norm)
-            count = int(np.sum(rest > floor))
-            if fit.rank == 0 or (given and noise > tol * size):
-                count = max(count, 1)
-            new = found.leading(min(count, most - fit.rank))
-            final = new.rank == 0
-            if final and done:
-                return fit, rest, max(DEVIATIONS * noise, 10 * tol * size), True
-        threshold = max(DEVIATIONS * noise, LAG * change, tol * size)
-        previous, fit = fit, problem.refit(fit, new, threshold, noise)
-        noise, change = problem.noise(fit), fit.distance(previous) / root
-        history.add(fit.rank, change * root / max(fit.norm, 1e-300), threshold * problem.unit)
-    return fit, rest, threshold, False
+def _alternate(
+    fit: RobustFit, most: int, insist: bool, method: str, max_rounds: int, history: History
+) -> bool:
+    """Run rounds, adding components between stages. Returns whether L settled."""
+    nothing = Factors.zero(fit.data.matrix.shape)
+    growing = True
+    while True:
+        new, room = nothing, most - fit.low_rank.rank
+        if fit.settled or (growing and room and fit.stage_is_over):
+            at_once = method == "fixed-rank" and not history
+            new = fit.next_components(room, insist=insist, at_once=at_once)
+            growing = new.rank > 0
+            if fit.settled and not growing:
+                return True
+        if len(history) == max_rounds:
+            return False
+        fit.project(new)
+        history.add(fit.low_rank.rank, fit.change / fit.size, fit.threshold * fit.data.unit)
+
+
+def _take_whole_if_low_rank(fit: RobustFit, most: int) -> bool:
+    """Take L = M if that is of low rank and the matrix too small to have shown a better split."""
+    matrix = fit.data.matrix
+    freedom = fit.low_rank.rank * (sum(matrix.shape) - fit.low_rank.rank)
+    convincing = fit.exact and freedom <= matrix.size / 2
+    small = matrix.size <= _SMALL_MATRIX or 2 * most > max(2, min(matrix.shape))
+    if convincing or not small or np.isnan(matrix).any():
+        return False
+    whole = exact_svd(matrix.astype(np.float64) / fit.data.unit, min(matrix.shape))
+    whole = whole.above(fit.tol * np.sqrt(matrix.size))
+    if whole.rank > most:
+        return False
+    fit.accept(whole, np.zeros(1))
+    return True

@@ -1,14 +1,11 @@
 """Validation, done once at each public function."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from numbers import Integral
-from typing import TypeVar
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike
-
-T = TypeVar("T")
 
 
 def as_floats(values: ArrayLike, name: str, ndim: int, *, complex_too: bool = False) -> np.ndarray:
@@ -45,7 +42,6 @@ def check_stopping(tol: float, max_rounds: int) -> None:
         raise ValueError(f"tol must be at least 0 and under 1, not {tol!r}.")
 
 
-def choose(options: Mapping[str, T], choice: str, name: str) -> T:
+def check_choice(choice: str, name: str, options: Collection[str]) -> None:
     if choice not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {choice!r}.")
-    return options[choice]

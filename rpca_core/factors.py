@@ -44,6 +44,20 @@ class Factors(NamedTuple):
     def leading(self, rank: int) -> "Factors":
         return Factors(self.left[:, :rank], self.values[:rank], self.right[:rank])
 
+    def above(self, level: float) -> "Factors":
+        return self.leading(int(np.sum(self.values > level)))
+
+    def scaled(self, factor: float) -> "Factors":
+        return Factors(self.left, self.values * factor, self.right)
+
+    def shrunk(self, amount: float) -> "Factors":
+        """Every singular value less `amount`: the proximal step of the trace norm."""
+        return Factors(self.left, self.values - amount, self.right).above(0)
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The entries at these places."""
+        return np.einsum("ik,ik->i", self.tall.take(rows, 0), self.right.T.take(columns, 0))
+
     def transposed(self) -> "Factors":
         return Factors(self.right.T, self.values, self.left.T)
 

@@ -106,7 +106,7 @@ def _solve_columns(
                 weight = weight_tile[i, j]
                 target_tile[i, j] = weight * target_tile[i, j] if weight else weight
         grams, sides = np.dot(pairs, weight_tile), np.dot(basis, target_tile)
-        for pair in range(len(grams)):
+        for pair in range(len(penalty)):
             for j in range(width):
                 grams[pair, j] += penalty[pair]
         solve_in_place(grams, sides)

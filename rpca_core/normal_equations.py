@@ -11,9 +11,12 @@ from rpca_core.parallel import kernel
 
 @kernel
 def pair_products(factor: np.ndarray) -> np.ndarray:
-    """The outer product of each column of `factor` (r x n) with itself, as a batch."""
+    """The outer product of each column of `factor` (r x n) with itself, as a batch.
+
+    An extra last row holds ones, so that `pairs @ weights` also gives the total weights.
+    """
     rank, count = factor.shape
-    pairs = np.empty((rank * (rank + 1) // 2, count), factor.dtype)
+    pairs = np.ones((rank * (rank + 1) // 2 + 1, count), factor.dtype)
     for a in range(rank):
         for b in range(a + 1):
             for j in range(count):

@@ -74,3 +74,11 @@ def serial_blas() -> Iterator[None]:
             _blas_users -= 1
             if _blas_users == 0:
                 _blas_limit.close()
+
+
+def product(tall: np.ndarray, wide: np.ndarray) -> np.ndarray:
+    """`tall @ wide`, leaving no BLAS thread spinning."""
+    out = np.empty((len(tall), wide.shape[1]), np.result_type(tall, wide))
+    with serial_blas():
+        in_parallel(lambda a, b: np.matmul(tall[a:b], wide, out=out[a:b]), len(out), out.size)
+    return out

@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
+
+from rpca_core.factors import Factors
+from rpca_core.parallel import product
 
 
 class Round(NamedTuple):
@@ -17,6 +21,7 @@ class Round(NamedTuple):
 
 
 OnRound = Callable[[Round], object]
+Seed = int | np.random.Generator | None
 
 
 class History(list[Round]):
@@ -45,6 +50,11 @@ class LowRank(Result):
     singular_values: np.ndarray
     right: np.ndarray = field(repr=False)
 
+    @classmethod
+    def of(cls, fit: Factors, dtype: DTypeLike, history: History, **fields: Any) -> Self:
+        left, values, right = (part.astype(dtype) for part in fit)
+        return cls(left=left, singular_values=values, right=right, history=tuple(history), **fields)
+
     @property
     def rank(self) -> int:
         return len(self.singular_values)
@@ -52,19 +62,13 @@ class LowRank(Result):
     @cached_property
     def low_rank(self) -> np.ndarray:
         """The m x n matrix itself, formed on first use."""
-        return (self.left * self.singular_values) @ self.right
+        return product(self.left * self.singular_values, self.right)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Decomposition(LowRank):
     """A matrix split as `low_rank + sparse`, plus noise no larger than `threshold`."""
 
-    matrix: np.ndarray = field(repr=False)  # the input, not a copy of it
+    sparse: np.ndarray = field(repr=False)  # 0 where an entry is missing
     threshold: float
-    spectrum: np.ndarray = field(repr=False)  # of matrix - sparse; estimates past the rank
-
-    @cached_property
-    def sparse(self) -> np.ndarray:
-        """The outliers, formed from the input on first use. Missing entries are 0."""
-        residual = self.matrix - self.low_rank
-        return np.where(np.abs(residual) > self.threshold, residual, 0)
+    spectrum: np.ndarray = field(repr=False)  # the singular values, then estimates of the next few

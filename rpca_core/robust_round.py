@@ -10,100 +10,139 @@ a weight of (z / r)^2. Under a hard threshold, a row that is once wholly flagged
 Only the residual needs M's precision. The corrections are small, so float32 is enough for them.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from rpca_core.factors import Factors
 from rpca_core.normal_equations import pair_products, solve_in_place
 from rpca_core.parallel import in_parallel, kernel
+from rpca_core.thin_products import add_product, combine_rows, times_transposed
 
 _TILE_ENTRIES = 32_768
 _FAR = np.float32(1e7)  # in thresholds; an entry further out than this has no say
 
 
-def refit(
-    matrix: np.ndarray,
-    unit: float,
-    tall: np.ndarray,
-    right: np.ndarray,
-    threshold: float,
-    shrinkage: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Improve the fit of `tall @ right` to `matrix / unit`; the rows of `right` are orthonormal.
+class Side(NamedTuple):
+    """The rows, or the columns, of a fit."""
 
-    `shrinkage` is each component's (noise / singular value)^2. As a ridge it keeps rows and
-    columns with few trusted entries from fitting the noise.
+    factor: np.ndarray  # one row for each
+    thresholds: np.ndarray  # for each one's own refit
+    ridge: np.ndarray  # one for each component
+
+
+def refit(
+    matrix: np.ndarray, unit: float, rows: Side, columns: Side
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Improve the fit of `rows.factor @ columns.factor.T` to `matrix / unit`.
+
+    Returns the two factors (m x r and r x n), and the total weight of each row and each column.
     """
-    height, width = matrix.shape
-    tall = np.array(tall, matrix.dtype, order="C")
-    right = np.ascontiguousarray(right, matrix.dtype)
-    gain, cut = matrix.dtype.type(1 / unit), np.float32(threshold)
-    right32, row_ridge = right.astype(np.float32), (shrinkage * height).astype(np.float32)
-    shares = in_parallel(
-        lambda start, stop: _refit_rows(
-            matrix[start:stop], gain, cut, tall[start:stop], right, right32, row_ridge
-        ),
-        height,
+    tall = np.array(rows.factor, matrix.dtype, order="C")
+    right = np.ascontiguousarray(columns.factor.T, matrix.dtype)
+    right32, row_cuts, row_ridge, column_cuts, column_ridge = (
+        array.astype(np.float32) for array in (right, *rows[1:], *columns[1:])
+    )
+    row_weights, gain = np.empty(len(tall), np.float32), matrix.dtype.type(1 / unit)
+
+    def refit_share(start: int, stop: int) -> np.ndarray:
+        share = slice(start, stop)
+        own = matrix[share], tall[share], row_cuts[share], row_weights[share]
+        return _refit_rows(*own, gain, right, right32, column_cuts, row_ridge)
+
+    sums = np.sum(in_parallel(refit_share, len(matrix), matrix.size), axis=0)
+    steps, column_weights, grams = sums[: len(right)], sums[-1], sums[len(right) :]
+    _solve_for_steps(grams, steps, right32, column_ridge)
+    return tall.astype(np.float64), right.astype(np.float64) + steps, row_weights, column_weights
+
+
+def outliers(matrix: np.ndarray, fit: Factors, threshold: float) -> np.ndarray:
+    """S itself: the entries of `matrix - fit` that are past the threshold."""
+    sparse = np.empty_like(matrix)
+    tall, right = (np.ascontiguousarray(part, matrix.dtype) for part in (fit.tall, fit.right))
+    level = matrix.dtype.type(threshold)
+    in_parallel(
+        lambda a, b: _keep_large_residuals(matrix[a:b], tall[a:b], right, level, sparse[a:b]),
+        len(matrix),
         matrix.size,
     )
-    grams, sides = np.sum([s[0] for s in shares], axis=0), np.sum([s[1] for s in shares], axis=0)
-    column_ridge = shrinkage * width * np.einsum("ik,ik->k", tall, tall)
-    _solve_for_steps(grams, sides, right32, column_ridge.astype(np.float32))
-    return tall.astype(np.float64), right.astype(np.float64) + sides
+    return sparse
+
+
+@kernel
+def _keep_large_residuals(
+    matrix: np.ndarray, tall: np.ndarray, right: np.ndarray, threshold: float, sparse: np.ndarray
+) -> None:
+    fit = np.empty(matrix.shape[1], matrix.dtype)
+    for i in range(len(matrix)):
+        combine_rows(tall[i], right, fit)
+        for j in range(len(fit)):
+            residual = matrix[i, j] - fit[j]
+            sparse[i, j] = residual if abs(residual) > threshold else 0
 
 
 @kernel
 def _refit_rows(
     matrix: np.ndarray,
-    gain: float,
-    threshold: np.float32,
     tall: np.ndarray,
+    row_cuts: np.ndarray,
+    row_weights: np.ndarray,
+    gain: float,
     right: np.ndarray,
     right32: np.ndarray,
+    column_cuts: np.ndarray,
     ridge: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Update `tall` in place; return these rows' share of the columns' normal equations."""
+) -> np.ndarray:
+    """Update `tall` and `row_weights`; return these rows' share of the columns' equations."""
     rank, width = right.shape
     right_pairs = pair_products(right32)
-    grams = np.zeros(right_pairs.shape, np.float32)
-    sides = np.zeros(right.shape, np.float32)
-    step = min(max(_TILE_ENTRIES // width, 4 * rank, 16), 512)
-    fit_space = np.empty((step, width), matrix.dtype)
+    sums = np.zeros((rank + len(right_pairs), width), np.float32)
+    step = min(4 * max(_TILE_ENTRIES // width // 4, rank, 4), 512)
+    no_cuts = np.zeros(max(step, width), np.float32)
     weight_space = np.empty((step, width), np.float32)
     pull_space = np.empty((step, width), np.float32)
     for first in range(0, len(matrix), step):
         tile, rows = matrix[first : first + step], tall[first : first + step]
         count = len(tile)
-        fit, weights, pulls = fit_space[:count], weight_space[:count], pull_space[:count]
+        weights, pulls = weight_space[:count], pull_space[:count]
         rows32 = np.empty((rank, count), np.float32)
 
-        _weigh(tile, gain, np.dot(rows, right, fit), threshold, weights, pulls)
+        _weigh(tile, gain, rows, right, row_cuts[first:], no_cuts, weights, pulls)
         _transpose(rows, rows32)
-        steps = np.dot(right32, pulls.T)
-        _solve_for_steps(np.dot(right_pairs, weights.T), steps, rows32, ridge)
+        grams, steps = times_transposed(right_pairs, weights), times_transposed(right32, pulls)
+        _solve_for_steps(grams, steps, rows32, ridge)
         for i in range(count):
+            row_weights[first + i] = grams[-1, i]
             for a in range(rank):
                 rows[i, a] += steps[a, i]
 
-        _weigh(tile, gain, np.dot(rows, right, fit), threshold, weights, pulls)
+        _weigh(tile, gain, rows, right, no_cuts, column_cuts, weights, pulls)
         _transpose(rows, rows32)
-        _add(grams, np.dot(pair_products(rows32), weights))
-        _add(sides, np.dot(rows32, pulls))
-    return grams, sides
+        add_product(sums, rows32, pulls)
+        add_product(sums[rank:], pair_products(rows32), weights)
+    return sums
 
 
 @kernel
 def _weigh(
     tile: np.ndarray,
     gain: float,
-    fit: np.ndarray,
-    threshold: np.float32,
+    rows: np.ndarray,
+    right: np.ndarray,
+    row_cuts: np.ndarray,
+    column_cuts: np.ndarray,
     weights: np.ndarray,
     pulls: np.ndarray,
 ) -> None:
     """Each entry's weight, and its weighted residual. NaN fails the comparison and gets none."""
     zero = np.float32(0)
+    fit = np.empty(tile.shape[1], tile.dtype)
     for i in range(tile.shape[0]):
+        combine_rows(rows[i], right, fit)
+        row_cut = row_cuts[i]
         for j in range(tile.shape[1]):
-            residual = np.float32(tile[i, j] * gain - fit[i, j])
+            threshold = row_cut + column_cuts[j]
+            residual = np.float32(tile[i, j] * gain - fit[j])
             counts = abs(residual) < _FAR * threshold
             ratio = threshold / max(abs(residual), threshold) if counts else zero
             weights[i, j] = ratio * ratio
@@ -126,10 +165,3 @@ def _transpose(source: np.ndarray, target: np.ndarray) -> None:
     for i in range(source.shape[0]):
         for j in range(source.shape[1]):
             target[j, i] = source[i, j]
-
-
-@kernel
-def _add(total: np.ndarray, part: np.ndarray) -> None:
-    for i in range(total.shape[0]):
-        for j in range(total.shape[1]):
-            total[i, j] += part[i, j]
