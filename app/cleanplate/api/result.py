@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections import deque
-from collections.abc import Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -16,22 +14,14 @@ import numpy as np
 from cleanplate.job import Job
 from cleanplate.layers import Layers
 from cleanplate.media import Source
+from cleanplate.parallel import mapped_ahead, usable_cores
 from cleanplate.picture import Picture
 from cleanplate.settings import Settings
 
 if TYPE_CHECKING:
-    from cleanplate.separation.scene import Diagnosis, Scene
+    from cleanplate.separation.scene import Diagnosis, Scene, Verdict
 
-_MODEL_SETTINGS = (
-    "steadying",
-    "start",
-    "end",
-    "background_image",
-    "background_stretch",
-    "rank",
-    "solver_size",
-)
-_WORKERS = min(os.cpu_count() or 1, 6)
+_MOST_THREADS = 4  # each holds frames in memory, and the codecs need cores too
 
 
 class Separation:
@@ -48,6 +38,10 @@ class Separation:
         self.cuts = scene.cuts
         self.activity = scene.activity
         self.events = scene.events
+        # Stepping through the clip judges each frame once, not three times.
+        self._verdict = lru_cache(4)(
+            lambda index: scene.judge(index, source.frame_at(scene.times[index]), settings)
+        )
 
     def __len__(self) -> int:
         return len(self.times)
@@ -69,32 +63,37 @@ class Separation:
     def frame(self, index: int) -> Layers:
         """Any one frame, exactly as `frames` gives it."""
         index = range(len(self))[index]
-        return self._scene.layers(index, self._source.frame_at(self.times[index]), self.settings)
+        near = {i: self._verdict(i) for i in self._with_neighbours(index, index + 1)}
+        return self._scene.layers(near.pop(index), list(near.values()), self.settings)
 
     def frames(self, start: int = 0) -> Generator[Layers]:
         """The frames in order. They are worked out a little ahead, on every core."""
         if start >= len(self):
             return
-        ahead: deque[Future[Layers]] = deque()
+        scene, settings, threads = self._scene, self.settings, min(usable_cores(), _MOST_THREADS)
+        indices = self._with_neighbours(start, len(self))
         with (
-            closing(self._source.frames(self.times[start])) as frames,
-            ThreadPoolExecutor(_WORKERS) as pool,
+            closing(self._source.frames(self.times[indices[0]])) as frames,
+            closing(
+                mapped_ahead(
+                    lambda pair: scene.judge(*pair, settings),
+                    zip(indices, frames, strict=False),
+                    threads,
+                )
+            ) as verdicts,
         ):
-            for index, frame in zip(range(start, len(self)), frames, strict=False):
-                ahead.append(pool.submit(self._scene.layers, index, frame, self.settings))
-                if len(ahead) > _WORKERS:
-                    yield ahead.popleft().result()
-            while ahead:
-                yield ahead.popleft().result()
+            groups = (group for group in _among_neighbours(verdicts) if group[0].index >= start)
+            yield from mapped_ahead(lambda group: scene.layers(*group, settings), groups, threads)
+
+    def _with_neighbours(self, start: int, stop: int) -> range:
+        return range(max(start - 1, 0), min(stop + 1, len(self)))
 
     def diagnosis(self, index: int) -> Diagnosis:
         """What the solver made of one frame."""
         return self._scene.diagnosis(index, self._source.frame_at(self.times[index]))
 
     def needs_new_solve(self, settings: Settings) -> bool:
-        return any(
-            getattr(settings, name) != getattr(self.settings, name) for name in _MODEL_SETTINGS
-        )
+        return self.settings.needs_new_solve(settings)
 
     def with_settings(self, settings: Settings) -> Separation:
         """The same model, rendered with other matte or export settings."""
@@ -114,9 +113,9 @@ class Separation:
         """Write the given kinds in one pass, and return the path of each."""
         from cleanplate import export
 
-        outputs = export.output_paths(
-            stem or self.path.stem, Path(folder), export.DEFAULT_KINDS if kinds is None else kinds
-        )
+        stem = stem or export.unique_stems([self.path])[0]
+        kinds = export.DEFAULT_KINDS if kinds is None else kinds
+        outputs = export.output_paths(stem, Path(folder), kinds)
         export.write(
             self._source,
             self.frames,
@@ -137,3 +136,11 @@ class Separation:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _among_neighbours(verdicts: Iterator[Verdict]) -> Iterator[tuple[Verdict, list[Verdict]]]:
+    before, now = None, next(verdicts, None)
+    while now:
+        after = next(verdicts, None)
+        yield now, [verdict for verdict in (before, after) if verdict]
+        before, now = now, after

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from cleanplate.separation.scene import Scene
 
 _GLIMPSE_FRAMES = 9
+_OVERVIEW_FRAMES = 16
 
 
 def separate(
@@ -40,8 +41,8 @@ def separate(
     job.report("Opening the clip")
     source = open_source(Path(path))
     try:
-        if job.on_preview and (few := source.spread(_GLIMPSE_FRAMES, settings.start, settings.end)):
-            job.on_preview(glimpse([frame.picture for frame in few]))
+        if job.on_preview and (few := _spread(source, _GLIMPSE_FRAMES, settings)):
+            job.on_preview(glimpse(few))
         scene = _model(source, settings, _given_background(source, settings, job), job)
         job.report("Done", 1)
     except BaseException:
@@ -62,7 +63,11 @@ def warm_up() -> None:
         for i, y in enumerate(noise)
     ]
     scene = build_scene(frames, Settings(), Job(), is_video=True, models=Shelf())
-    scene.layers(0, frames[0], Settings()).background_picture  # noqa: B018
+    scene.layers(scene.judge(0, frames[0], Settings()), [], Settings())
+
+
+def _spread(source: Source, count: int, settings: Settings) -> list[Picture]:
+    return [frame.picture for frame in source.spread(count, settings.start, settings.end)]
 
 
 def _given_background(source: Source, settings: Settings, job: Job) -> Picture | None:
@@ -78,9 +83,18 @@ def _model(source: Source, settings: Settings, given: Picture | None, job: Job) 
     # Imported late: the first preview should not wait for the compiler to load.
     from cleanplate.separation.scene import build_scene
 
+    def overview() -> list[Picture]:
+        return _spread(source, _OVERVIEW_FRAMES, settings)
+
     with closing(_frames_with_progress(source, settings, job)) as frames:
         return build_scene(
-            frames, settings, job, is_video=source.is_video, models=Shelf(), given=given
+            frames,
+            settings,
+            job,
+            is_video=source.is_video,
+            models=Shelf(),
+            given=given,
+            overview=overview,
         )
 
 

@@ -15,7 +15,8 @@ _GRID = 12  # one landmark a cell, so that no single subject or caption holds ma
 _FEWEST_LANDMARKS = 20
 _UNNOTICED = 0.15  # pixels of a view
 _STEADY_SHARE = 0.2  # this many landmarks in place mean a still camera, whatever the rest do
-_AGREEING_SHARE = 0.5
+_AGREEING_SHARE = 0.4
+_FADING_SHARE = 0.55
 _PATIENCE = 12  # frames without agreement before new landmarks are chosen
 
 
@@ -47,24 +48,42 @@ def _to_pixels(shape: tuple[int, ...]) -> np.ndarray:
     return np.array([[shape[1], 0, -0.5], [0, shape[0], -0.5], [0, 0, 1]])
 
 
+class _Patches:
+    """What a picture shows at some places: a quick way to tell that it has not moved."""
+
+    def __init__(self, brightness: np.ndarray, places: np.ndarray, reach: int) -> None:
+        height, width = brightness.shape
+        x, y = np.clip(places.round(), reach, (width - reach - 1, height - reach - 1)).astype(int).T
+        steps = np.arange(-reach, reach + 1)
+        self._pixels = (y * width + x)[:, None] + np.add.outer(steps * width, steps).ravel()
+        self._patches = self._read(brightness)
+
+    def share_in_place(self, brightness: np.ndarray, likeness: float) -> float:
+        if len(self._pixels) < _FEWEST_LANDMARKS:
+            return 0
+        return float(np.mean((self._read(brightness) * self._patches).sum(axis=1) > likeness))
+
+    def _read(self, brightness: np.ndarray) -> np.ndarray:
+        patches = brightness.take(self._pixels)
+        patches -= patches.mean(axis=1, keepdims=True)
+        return patches / np.sqrt(np.square(patches).sum(axis=1, keepdims=True) + 1)
+
+
 class Tracker:
     """Gives each frame's pose in the first frame, from landmarks of a key frame."""
 
     def __init__(self, brightness: np.ndarray) -> None:
         self.pose = STILL
         self._choose_key(brightness)
+        self._home = _Patches(brightness, self._landmarks, reach=4)
 
     def follow(self, brightness: np.ndarray) -> np.ndarray:
-        self._age += 1
-        if len(self._landmarks) >= _FEWEST_LANDMARKS and self._edges_stayed(brightness):
-            self._misses = 0
+        if self._latest.share_in_place(brightness, 0.99) > 0.4:
             return self.pose
-        motion = self._motion_since_key(brightness)
-        if motion is None:
+        motion, agreement = self._motion_since_key(brightness)
+        if agreement < _AGREEING_SHARE:
             self._misses += 1
             if self._misses > _PATIENCE:
-                if self._age < 3 * _PATIENCE:
-                    self.pose = self._key_pose  # landmarks that fade so soon were ripples
                 self._choose_key(brightness)
             return self.pose
         self._misses = 0
@@ -72,44 +91,30 @@ class Tracker:
         pixels = _to_pixels(brightness.shape)
         step = np.linalg.inv(motion @ pixels) @ pixels
         self.pose = self._key_pose @ step
-        if travel(step) > 0.08:
+        if travel(self.pose) > 0.03 and self._home.share_in_place(brightness, 0.7) > 0.12:
+            self.pose = STILL  # part of the scene never moved: it was water that was followed
+            self._choose_key(brightness)
+        elif travel(step) > 0.08 or agreement < _FADING_SHARE:
             self._choose_key(brightness)
         else:
-            self._remember_edges(brightness)
+            self._latest = _Patches(brightness, self._expected(), reach=2)
         return self.pose
 
     def _choose_key(self, brightness: np.ndarray) -> None:
         self._key = _texture(brightness)
         self._key_pose = self.pose
         self._motion = STILL
-        self._misses = self._age = 0
+        self._misses = 0
         self._landmarks = _landmarks(self._key)
-        self._remember_edges(brightness)
+        self._latest = _Patches(brightness, self._landmarks, reach=2)
 
     def _expected(self) -> np.ndarray:
         return (self._landmarks @ self._motion[:2, :2].T + self._motion[:2, 2]).astype(np.float32)
 
-    def _remember_edges(self, brightness: np.ndarray) -> None:
-        height, width = brightness.shape
-        x, y = np.clip(self._expected().round(), 2, (width - 3, height - 3)).astype(int).T
-        around = np.add.outer(np.arange(-2, 3) * width, np.arange(-2, 3)).ravel()
-        self._patch_pixels = (y * width + x)[:, None] + around
-        self._patches = self._patches_of(brightness)
-
-    def _patches_of(self, brightness: np.ndarray) -> np.ndarray:
-        patches = brightness.take(self._patch_pixels)
-        patches -= patches.mean(axis=1, keepdims=True)
-        return patches / np.sqrt(np.square(patches).sum(axis=1, keepdims=True) + 1)
-
-    def _edges_stayed(self, brightness: np.ndarray) -> bool:
-        """A quick check that spares a fixed camera the cost of tracking."""
-        likeness = (self._patches_of(brightness) * self._patches).sum(axis=1)
-        return bool(np.mean(likeness > 0.99) > 0.4)
-
-    def _motion_since_key(self, brightness: np.ndarray) -> np.ndarray | None:
-        """The map from the key frame's pixels to this frame's, if enough landmarks agree."""
+    def _motion_since_key(self, brightness: np.ndarray) -> tuple[np.ndarray, float]:
+        """The map from the key frame's pixels to this frame's, and the share that agrees."""
         if len(self._landmarks) < _FEWEST_LANDMARKS:
-            return None
+            return STILL, 0
         expected = self._expected()
         found, tracked, _ = cv2.calcOpticalFlowPyrLK(
             self._key,
@@ -124,19 +129,19 @@ class Tracker:
         tracked = tracked.ravel() == 1
         moved = np.linalg.norm(found - self._landmarks, axis=1)
         if np.mean(tracked & (moved < _UNNOTICED)) > _STEADY_SHARE:
-            return STILL
+            return STILL, 1
         if tracked.sum() < _FEWEST_LANDMARKS:
-            return None
+            return STILL, 0
         affine, agreeing = cv2.estimateAffine2D(
             self._landmarks[tracked], found[tracked], ransacReprojThreshold=0.7, maxIters=100
         )
-        if affine is None or agreeing.sum() < _AGREEING_SHARE * len(self._landmarks):
-            return None
+        if affine is None:
+            return STILL, 0
         # Agreement within one part of the picture is a subject, not the camera.
         spread = self._landmarks[tracked][agreeing.ravel() == 1].std(axis=0)
         if np.any(spread < 0.15 * np.array(brightness.shape[::-1])):
-            return None
-        return np.vstack([affine, [0, 0, 1]])
+            return STILL, 0
+        return np.vstack([affine, [0, 0, 1]]), agreeing.sum() / len(self._landmarks)
 
 
 def _texture(brightness: np.ndarray) -> np.ndarray:

@@ -6,12 +6,18 @@ import cv2
 import numpy as np
 
 import rpca_core
+from cleanplate.job import Job
+from cleanplate.separation.threads import each
 
-_BAND_PIXELS = 16_384  # keeps a band of every sample in the processor's cache
+_BAND_PIXELS = 32_768  # keeps a band of every sample in the processor's cache
 
 
 def lift(
-    planes: Sequence[np.ndarray], zero: float, coefficients: np.ndarray, visible: np.ndarray
+    planes: Sequence[np.ndarray] | np.ndarray,
+    zero: float,
+    coefficients: np.ndarray,
+    visible: np.ndarray,
+    job: Job,
 ) -> np.ndarray:
     """Regress each pixel of the sampled planes on their coefficients, where it is visible.
 
@@ -25,12 +31,19 @@ def lift(
     source_rows = ((np.arange(height) + 0.5) * visible.shape[1] / height).astype(int)
     basis = np.empty((rank, height, width), np.float32)
     step = max(1, _BAND_PIXELS // width)
-    for top in range(0, height, step):
+
+    def lift_band(top: int) -> None:
         band = slice(top, top + step)
-        targets = np.stack([plane[band] for plane in planes]).reshape(count, -1)
-        weights = visible[:, source_rows[band]].reshape(-1, visible.shape[2]).view(np.uint8)
+        targets = np.empty((count, *basis[0, band].shape), np.float32)
+        for target, plane in zip(targets, planes, strict=True):
+            np.subtract(plane[band], np.float32(zero), out=target)
+        rows, repeats = np.unique(source_rows[band], return_counts=True)
+        weights = visible[:, rows].reshape(-1, visible.shape[2]).view(np.uint8)
         weights = cv2.resize(weights, (width, len(weights)), interpolation=cv2.INTER_NEAREST_EXACT)
+        weights = np.repeat(weights.reshape(count, -1, width), repeats, axis=1)
         basis[:, band] = rpca_core.weighted_least_squares(
-            coefficients, targets - np.float32(zero), weights.reshape(count, -1), ridge=ridge
+            coefficients, targets.reshape(count, -1), weights.reshape(count, -1), ridge=ridge
         ).reshape(rank, -1, width)
+
+    each(job, lift_band, range(0, height, step))
     return basis

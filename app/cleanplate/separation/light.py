@@ -15,9 +15,6 @@ class Light:
     gain: np.ndarray
     unevenness: np.ndarray
 
-    def __getitem__(self, frames: np.ndarray | slice) -> "Light":
-        return Light(self.gain[frames], self.unevenness[frames])
-
 
 def measure_light(frames: np.ndarray, reference: np.ndarray) -> Light:
     """Compare small grey frames with a reference, in the blocks where they show the same thing."""
@@ -45,11 +42,13 @@ def unexplained(
 ) -> np.ndarray:
     """Where a view differs from the reference by more than noise and the light allow."""
     lit = gain * reference
-    difference = np.abs(view - lit)
     slack = 6 * unevenness * (lit[0] + _DARK)
-    brightness = difference[0] > 6 + 3.5 * noise[0] + slack
-    colour = np.maximum(difference[1], difference[2]) > 4 + 3.5 * noise[1] + slack / 4
-    return brightness | colour
+    # Sky and lamps do not follow the light: anything from no change to the whole gain will do.
+    excess = np.abs(view[0] - (lit[0] + reference[0]) / 2) - abs(gain - 1) * reference[0] / 2
+    brightness = excess > 6 + 3.5 * noise[0] + slack
+    colour = np.maximum(np.abs(view[1] - lit[1]), np.abs(view[2] - lit[2]))
+    colour = colour > 4 + 3.5 * noise[1] + slack / 4 + abs(gain - 1) * 20
+    return (brightness | colour).view(np.uint8)
 
 
 def _blocks(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

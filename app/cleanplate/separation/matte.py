@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import cv2
-import numba
 import numpy as np
 
 from cleanplate.picture import Picture
+from cleanplate.separation.kernels import kernel
 from cleanplate.separation.scaling import plane_scale, resized
 from cleanplate.settings import Settings
 
@@ -60,7 +60,7 @@ def _enlarged(foreground: np.ndarray, difference: np.ndarray) -> np.ndarray:
     return _apply(mean(slope), mean(mean_mask - slope * mean_guide), difference)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def _apply(slope: np.ndarray, offset: np.ndarray, guide: np.ndarray) -> np.ndarray:
     """slope x guide + offset, the first and last enlarged; empty cells are skipped."""
     height, width = guide.shape

@@ -1,17 +1,20 @@
 """A window's background: a few basis images, and each frame's coefficients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from cleanplate.picture import Picture, PictureFormat
 from cleanplate.separation.canvas import Canvas
+from cleanplate.separation.kernels import kernel
 from cleanplate.separation.scaling import Shape, plane_zeros, view_shape
 from cleanplate.separation.solve import Solution
 
+_UNSEEN_CHANGE = 0.4  # grey levels, root mean square
 
-@dataclass(frozen=True)
+
+@dataclass
 class Model:
     format: PictureFormat
     canvas: Canvas
@@ -22,11 +25,20 @@ class Model:
     noise: np.ndarray  # 2 x height x width: brightness and colour, at the size of a view
     solution: Solution
     activity: np.ndarray
+    _latest: tuple[bytes, list[np.ndarray]] = field(default=(b"", []), init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        # While the light holds, frames share one background, which is then drawn only once.
+        levels = np.sqrt(np.square(self.view_basis[:, 0]).mean(axis=(1, 2)))
+        self.coefficients = held = self.coefficients.copy()
+        for index in range(1, len(held)):
+            if np.linalg.norm((held[index] - held[index - 1]) * levels) < _UNSEEN_CHANGE:
+                held[index] = held[index - 1]
 
     def view(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The background and its noise for one frame, at the size of a view."""
         shape = view_shape(self.format)
-        background = np.tensordot(self.coefficients[index], self.view_basis, 1)
+        background = combined(self.coefficients[index], self.view_basis)
         return (
             self.canvas.seen_from(background, index, shape),
             self.canvas.seen_from(self.noise, index, shape),
@@ -40,16 +52,36 @@ class Model:
         return self._picture(self.typical, self.canvas.typical)
 
     def _picture(self, coefficients: np.ndarray, index: int) -> Picture:
-        depth = cv2.CV_8U if self.format.bits == 8 else cv2.CV_16U
-        planes = tuple(
-            self.canvas.seen_from(
-                cv2.add(np.tensordot(coefficients, basis, 1), float(zero), dtype=depth), index, shape
-            )
-            for basis, zero, shape in zip(
-                self.basis, plane_zeros(self.format), _plane_shapes(self.format), strict=False
-            )
-        )
-        return Picture(planes, self.format)
+        drawn_for, planes = self._latest
+        if drawn_for != coefficients.tobytes():
+            depth = cv2.CV_8U if self.format.bits == 8 else cv2.CV_16U
+            planes = [
+                cv2.add(combined(coefficients, basis), float(zero), dtype=depth)
+                for basis, zero in zip(self.basis, plane_zeros(self.format), strict=True)
+            ]
+            for plane in planes:
+                plane.flags.writeable = False
+            self._latest = coefficients.tobytes(), planes
+        shapes = zip(planes, _plane_shapes(self.format), strict=False)
+        return Picture(tuple(self.canvas.seen_from(p, index, s) for p, s in shapes), self.format)
+
+
+def combined(coefficients: np.ndarray, images: np.ndarray) -> np.ndarray:
+    """The weighted sum of the images. BLAS would do it too, but wakes its threads each time."""
+    return _combine(coefficients, images.reshape(len(images), -1)).reshape(images.shape[1:])
+
+
+@kernel
+def _combine(coefficients: np.ndarray, images: np.ndarray) -> np.ndarray:
+    total = np.empty(images.shape[1], np.float32)
+    for start in range(0, len(total), 4096):
+        part = total[start : start + 4096]
+        part[:] = 0
+        for k, weight in enumerate(coefficients):
+            image = images[k, start : start + 4096]
+            for i in range(len(part)):
+                part[i] += weight * image[i]
+    return total
 
 
 def _plane_shapes(format: PictureFormat) -> list[Shape]:

@@ -26,6 +26,7 @@ class Window:
     after_cut: bool = False
     after_travel: bool = False
     before_travel: bool = False
+    is_part: bool = False  # of a shot too long for one window
     times: list[Fraction] = field(default_factory=list)
     thumbnails: list[np.ndarray] = field(default_factory=list)
     poses: list[np.ndarray] = field(default_factory=list)
@@ -50,6 +51,7 @@ class Window:
         return replace(
             self,
             first=self.first + start,
+            is_part=True,
             after_cut=self.after_cut and start == 0,
             after_travel=self.after_travel and start == 0,
             times=self.times[start:stop],

@@ -1,7 +1,7 @@
 """A whole clip's models, and the layers of any frame."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, partial
@@ -14,12 +14,12 @@ from cleanplate.events import find_events
 from cleanplate.job import Job
 from cleanplate.layers import Layers
 from cleanplate.picture import Frame, Picture
+from cleanplate.separation import segment
 from cleanplate.separation.fit import fit
 from cleanplate.separation.matte import matte_of
 from cleanplate.separation.model import Model
 from cleanplate.separation.scaling import resized, view_of, view_shape
 from cleanplate.separation.scan import scan
-from cleanplate.separation.segment import foreground_of
 from cleanplate.settings import Settings
 
 
@@ -43,9 +43,20 @@ class Diagnosis:
     converged: bool
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """A frame's foreground at the size of a view, before its neighbours are heard."""
+
+    index: int
+    frame: Frame
+    brightness: np.ndarray
+    mask: np.ndarray
+
+
 @dataclass
 class Scene:
     models: Models
+    is_video: bool
     spans: list[range] = field(default_factory=list)  # the frames of each model
     times: list[Fraction] = field(default_factory=list)
     cuts: list[int] = field(default_factory=list)
@@ -53,18 +64,28 @@ class Scene:
     activity: np.ndarray = field(default_factory=lambda: np.empty(0))
     events: list[tuple[int, int]] = field(default_factory=list)
 
-    def layers(self, index: int, frame: Frame, settings: Settings) -> Layers:
-        shares = self._shares(index)
+    def judge(self, index: int, frame: Frame, settings: Settings) -> Verdict:
+        """What one frame says on its own."""
+        (model, position, _), *others = self._shares(index)
         view = view_of(frame.picture, view_shape(frame.picture.format))
-        expected, noise = shares[0][0].view(shares[0][1])
-        for model, position, share in shares[1:]:
+        expected, noise = model.view(position)
+        for model, position, share in others:
             other, other_noise = model.view(position)
             expected = expected + share * (other - expected)
             noise = noise + share * (other_noise - noise)
-        foreground = foreground_of(view, expected, noise, settings)
-        background = cache(partial(_blended_background, shares))
-        matte = matte_of(foreground, frame.picture, background, settings)
-        return Layers(index, frame, matte, background)
+        return Verdict(index, frame, view[0], segment.foreground(view, expected, noise, settings))
+
+    def layers(self, verdict: Verdict, around: Sequence[Verdict], settings: Settings) -> Layers:
+        """`around` holds the verdicts on the frames before and after, where there are any."""
+        mask, picture = verdict.mask, verdict.frame.picture
+        if self.is_video and len(around) == 2:
+            three = around[0], verdict, around[1]
+            mask = segment.without_blinks([v.mask for v in three], [v.brightness for v in three])
+        smallest = settings.smallest_object * mask.shape[1] / picture.format.width
+        mask = segment.without_small_objects(mask, smallest)
+        background = cache(partial(_blended_background, self._shares(verdict.index)))
+        matte = matte_of(mask, picture, background, settings)
+        return Layers(verdict.index, verdict.frame, matte, background)
 
     def plate(self) -> Picture:
         """The plate of the longest shot, from its middle."""
@@ -78,7 +99,9 @@ class Scene:
         solution = model.solution
         low_rank = np.tensordot(solution.coefficients[position], solution.images, 1)
         brightness = view_of(frame.picture, view_shape(model.format))[0]
-        column = model.canvas.steadied(resized(brightness, low_rank.shape), position, low_rank.shape)
+        column = model.canvas.steadied(
+            resized(brightness, low_rank.shape), position, low_rank.shape
+        )
         return Diagnosis(
             column,
             low_rank,
@@ -123,16 +146,25 @@ def build_scene(
     is_video: bool,
     models: Models,
     given: Picture | None = None,
+    overview: Callable[[], list[Picture]] = list,
 ) -> Scene:
-    """Read the frames once. `given` is the empty scene, if the user has it."""
-    scene = Scene(models)
+    """Read the frames once. `given` is the empty scene, if the user has it.
+
+    `overview` gives a few pictures from all over the clip; only long shots ask for them.
+    """
+    scene = Scene(models, is_video)
+    overview = cache(overview)
     activity = []
     for window in scan(
         frames, solver_size=settings.solver_size, steadying=settings.steadying, find_cuts=is_video
     ):
-        model = fit(window, settings, job)
-        models.append(model)
         repeated = len(scene.times) - window.first
+        guests = overview() if window.is_part else []
+        if repeated:
+            earlier, position, _ = scene._shares(window.first)[0]
+            guests = guests + [earlier.background(position)] * 3  # enough to outvote a ghost
+        model = fit(window, settings, job, guests, given)
+        models.append(model)
         span = range(window.first, window.first + len(window))
         scene.spans.append(span)
         scene.times += window.times[repeated:]
@@ -145,6 +177,7 @@ def build_scene(
             scene.travels.append(span)
         if job.on_preview:
             job.on_preview(model.plate())
+        window.samples.clear()
     scene.activity = np.concatenate(activity)
     scene.events = find_events(scene.times, scene.activity)
     return scene

@@ -4,110 +4,109 @@ The background is the appearance that recurs most exactly, even where it is seld
 that keeps very still passes that test too, and is caught by its outline.
 """
 
-from itertools import pairwise
+from functools import partial
 
 import cv2
 import numpy as np
 
-from cleanplate.separation.scaling import resized
+from cleanplate.job import Job
+from cleanplate.separation.measures import distance, edge_strength, spread
+from cleanplate.separation.scaling import resized_view
+from cleanplate.separation.threads import each
 
 _BLOCKS_ACROSS = 24
+_BLOCK = 6  # pixels on a side at which blocks are compared
+_SLIGHT = 4  # squared grey levels: differences that noise alone gives
+_OUTLINE_LEAD = 0.15  # from -1, the outline is all the view's, to 1, it is all the seed's
+
+
+def find_seed(views: np.ndarray, job: Job) -> np.ndarray:
+    """The empty scene, from evenly lit views in the order they were taken."""
+    seed = commonest(views)
+    if len(views) < 3:
+        return seed
+    steps = each(job, distance, views[:-1], views[1:])
+    smallest_steps = np.quantile([step[::8, ::8] for step in steps], 0.1, axis=0)
+    tolerance = 12 + 4 * float(np.quantile(smallest_steps, 0.25))
+    calm = [step < tolerance for step in steps]
+    still = [np.logical_or.reduce(calm[max(0, i - 1) : i + 1]) for i in range(len(views))]
+    for _ in range(3):
+        find = partial(_ghosts_revealed, seed, edge_strength(seed), tolerance)
+        revealed = np.stack(each(job, find, views, still))
+        votes = revealed.sum(axis=0, dtype=np.uint8)
+        ghost = votes >= (3 if len(views) > 16 else 2)
+        if not ghost.any():
+            break
+        witnesses = np.sort(np.where(revealed[:, None, ghost], views[:, :, ghost], np.inf), axis=0)
+        seed[:, ghost] = np.take_along_axis(witnesses, votes[ghost][None, None] // 2, axis=0)[0]
+        if ghost.sum() < 100:
+            break
+    return seed
+
+
+def settled(seed: np.ndarray, views: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the noise of the views that are about as near to the seed as any."""
+    distances = np.stack(each(job, lambda view: cv2.blur(distance(view, seed), (5, 5)), views))
+    coarse = np.sort(distances[:, ::2, ::2], axis=0)[len(views) // 16]
+    near = cv2.resize(coarse, seed.shape[:0:-1])
+    close = distances <= np.maximum(2 * near + 4, distances.min(axis=0))
+    mean = np.zeros_like(seed)
+    for view, where in zip(views, close, strict=True):
+        for total, plane in zip(mean, view, strict=True):
+            cv2.accumulate(plane, total, where.view(np.uint8))
+    mean /= close.sum(axis=0, dtype=np.uint8)
+    return mean, spread(views, [mean] * len(views), close)
 
 
 def commonest(views: np.ndarray) -> np.ndarray:
-    """Each part's most repeated appearance, whatever the light."""
-    return np.einsum("tchw,thw->chw", views, _recurring(views))
-
-
-def find_seed(views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From evenly lit views, the empty scene and its noise (brightness, colour) per pixel."""
-    seed = commonest(views)
-    import cleanplate.separation.fit as F; F.DEBUG['pre']=seed.copy()
-    steps = [_distance(*pair) for pair in pairwise(views)]
-    tolerance = 12 + 3 * float(np.quantile([step[::8, ::8] for step in steps], 0.25))
-    calm = [step < tolerance for step in steps]
-    still = [np.logical_or.reduce(calm[max(0, i - 1) : i + 1]) for i in range(len(views))]
-    edges = [_edge_strength(view) for view in views]
-    for _ in range(3):
-        if not _replace_ghosts(seed, views, edges, still, tolerance):
-            break
-    return _settled(seed, views)
-
-
-def _distance(view: np.ndarray, other: np.ndarray) -> np.ndarray:
-    brightness, blue, red = map(cv2.absdiff, view, other)
-    return brightness + blue + red
-
-
-def _settled(seed: np.ndarray, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and the spread of the views that are about as near to the seed as any."""
-    distance = np.stack([cv2.blur(_distance(view, seed), (5, 5)) for view in views])
-    near = np.sort(distance, axis=0)[len(views) // 16]
-    weights = (distance <= 2 * near + 4).astype(np.float32)
-    weights /= weights.sum(axis=0)
-    seed = np.einsum("tchw,thw->chw", views, weights)
-    spread = np.zeros_like(seed)
-    for view, weight in zip(views, weights, strict=True):
-        spread += weight * np.abs(view - seed)
-    return seed, 1.25 * np.stack([cv2.blur(p, (3, 3)) for p in (spread[0], spread[1:].max(axis=0))])
-
-
-def _recurring(views: np.ndarray) -> np.ndarray:
-    """Weights per view and pixel, summing to 1, on each block's most repeated appearance."""
+    """Each block's most repeated appearance, blended into its neighbours."""
     count, _, height, width = views.shape
     side = (height * width) ** 0.5 / _BLOCKS_ACROSS
     rows, columns = max(1, round(height / side)), max(1, round(width / side))
-    small = np.stack([[resized(plane, (rows * 6, columns * 6)) for plane in view] for view in views])
-    blocks = small.reshape(count, 3, rows, 6, columns, 6).transpose(2, 4, 0, 1, 3, 5)
-    texture = blocks[:, :, :, 0].var(axis=(3, 4))
-    blocks = blocks.reshape(rows, columns, count, -1)
-    blocks = blocks - blocks.mean(axis=2, keepdims=True)
-    products = blocks @ blocks.swapaxes(2, 3) / blocks.shape[-1]
-    energy = np.einsum("...tt->...t", products)
-    distance = np.maximum(energy[..., None] + energy[..., None, :] - 2 * products, 0)
+    small = np.stack([resized_view(view, (rows * _BLOCK, columns * _BLOCK)) for view in views])
+    blocks = small.reshape(count, 3, rows, _BLOCK, columns, _BLOCK).transpose(2, 4, 0, 1, 3, 5)
+    detail = blocks[:, :, :, 0].var(axis=(3, 4))
+    apart = _mean_squared_distances(blocks.reshape(rows, columns, count, -1))
+
     # Plain surfaces match by chance, so a match counts for more the more detail it has.
-    closeness = np.sqrt(texture[..., None] + 4) / (distance + 4)
-    closeness[..., np.arange(count), np.arange(count)] = 0
-    support = np.log(closeness.sum(axis=3) + 1e-9)
-    # Neighbours have a say, so that a plain patch of a subject does not win on its own.
-    support = np.stack([cv2.blur(np.ascontiguousarray(s), (3, 3)) for s in support.transpose(2, 0, 1)], axis=2) + support
+    closeness = 1 / (apart + _SLIGHT)
+    closeness[..., np.arange(count), np.arange(count)] = 1e-9
+    support = np.log(closeness.sum(axis=3) * np.sqrt(detail + _SLIGHT))
+    support += cv2.blur(support, (3, 3)).reshape(support.shape)
+
     winner = support.argmax(axis=2)[..., None, None]
-    to_winner = np.take_along_axis(distance, winner, axis=2)[:, :, 0]
+    to_winner = np.take_along_axis(apart, winner, axis=2)[:, :, 0]
     near = np.sort(to_winner, axis=2)[..., min(count - 1, 1 + count // 16), None]
-    weights = np.exp(-np.square(to_winner / (3 * near + 4)))
+    weights = np.exp(-(np.minimum(to_winner / (3 * near + _SLIGHT), 6) ** 2))
     weights /= weights.sum(axis=2, keepdims=True)
-    return np.stack([cv2.resize(w, (width, height)) for w in weights.transpose(2, 0, 1)])
+    blend = np.zeros_like(views[0])
+    for view, weight in zip(views, weights.transpose(2, 0, 1), strict=True):
+        blend += view * cv2.resize(weight, (width, height))
+    return blend
 
 
-def _edge_strength(view: np.ndarray) -> np.ndarray:
-    square = np.ones((3, 3), np.uint8)
-    return sum(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, square) for plane in view)
+def _mean_squared_distances(vectors: np.ndarray) -> np.ndarray:
+    """Between all pairs along the last axis but one."""
+    vectors = vectors - vectors.mean(axis=-2, keepdims=True)
+    products = vectors @ vectors.swapaxes(-1, -2).copy() / vectors.shape[-1]
+    energy = np.einsum("...tt->...t", products)
+    return np.maximum(energy[..., None] + energy[..., None, :] - 2 * products, 0)
 
 
-def _replace_ghosts(seed: np.ndarray, views: np.ndarray, edges: list[np.ndarray], still: list[np.ndarray], tolerance: float) -> bool:
-    """Where a view differs from the seed, whichever has the region's outline holds the subject."""
-    seed_edges = _edge_strength(seed)
-    square = np.ones((3, 3), np.uint8)
-    ghosts = np.zeros((len(views), *seed.shape[1:]), bool)
-    for view, view_edges, calm, ghost in zip(views, edges, still, ghosts, strict=True):
-        differs = (_distance(view, seed) > tolerance).view(np.uint8)
-        differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, square, iterations=2)
-        count, regions = cv2.connectedComponents(differs)
-        outline = np.flatnonzero(differs > cv2.erode(differs, square))
-        owner = regions.take(outline)
-        ours, theirs = seed_edges.take(outline), view_edges.take(outline)
-        lead = np.bincount(owner, (ours - theirs) / (ours + theirs + 10), count)
-        length = np.bincount(owner, minlength=count)
-        inside = np.flatnonzero(differs)
-        restless = np.bincount(regions.take(inside), 0.85 - calm.take(inside), count) > 0
-        is_ghost = (lead > 0.15 * length) & (length >= 12) & ~restless
-        if is_ghost.any():
-            ghost[:] = cv2.dilate(is_ghost[regions].view(np.uint8), square, iterations=2)
-    votes = ghosts.sum(axis=0)
-    where = votes >= max(2, len(views) // 16)
-    if not where.any():
-        return False
-    chosen = np.where(ghosts[:, None, where], views[:, :, where], np.inf)
-    chosen.sort(axis=0)
-    seed[:, where] = np.take_along_axis(chosen, votes[where][None, None] // 2, axis=0)[0]
-    return True
+def _ghosts_revealed(
+    seed: np.ndarray, seed_edges: np.ndarray, tolerance: float, view: np.ndarray, still: np.ndarray
+) -> np.ndarray:
+    """The regions in which the view, at rest, differs from the seed and the seed has the outline."""
+    differs = (distance(view, seed) > tolerance).view(np.uint8)
+    differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, None, iterations=2)
+    count, regions = cv2.connectedComponents(differs)
+    outline = np.flatnonzero(differs > cv2.erode(differs, None))
+    ours, theirs = seed_edges.take(outline), edge_strength(view).take(outline)
+    lead = np.bincount(regions.take(outline), (ours - theirs) / (ours + theirs + 10), count)
+    length = np.bincount(regions.take(outline), minlength=count)
+    inside = np.flatnonzero(differs.view(bool))
+    restless = np.bincount(regions.take(inside), 0.85 - still.take(inside), count) > 0
+    is_ghost = (lead > _OUTLINE_LEAD * length) & (length >= 12) & ~restless
+    if not is_ghost.any():
+        return np.zeros(differs.shape, bool)
+    return cv2.dilate(is_ghost.take(regions).view(np.uint8), None, iterations=2).view(bool)

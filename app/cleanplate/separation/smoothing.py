@@ -1,26 +1,35 @@
 """Letting each pixel's neighbours weigh in on whether it is foreground."""
 
 import cv2
-import numba
 import numpy as np
 
+from cleanplate.separation.kernels import kernel
 
-def smoothed(evidence: np.ndarray, down: np.ndarray, right: np.ndarray, rounds: int) -> np.ndarray:
-    """Belief propagation on a two-label grid; positive is foreground.
+# What a boundary costs along a sharp new edge, and how much more across a flat picture.
+_ON_EDGE, _ON_FLAT = np.float32(2), np.float32(6)
+_EDGE = np.float32(4)  # grey levels between neighbours
 
-    `down` and `right` are the costs of a boundary between a pixel and the next one that way.
+
+def smoothed(
+    evidence: np.ndarray, view: np.ndarray, background: np.ndarray, rounds: int
+) -> np.ndarray:
+    """A mask of 0 and 1 that follows the evidence and puts its boundary on the view's own edges.
+
+    This is belief propagation on a grid with two labels, which comes close to a graph cut at a
+    small share of its cost.
     """
+    down = _boundary_costs(view, background, view.shape[2])
+    right = cv2.transpose(_boundary_costs(view, background, 1))
     vertical = np.zeros((2, *evidence.shape), np.float32)
     horizontal = np.zeros((2, *evidence.shape[::-1]), np.float32)
-    right = cv2.transpose(right)
     belief = evidence
     for _ in range(rounds):
         belief = cv2.transpose(_sweep(belief, down, vertical))
         belief = cv2.transpose(_sweep(belief, right, horizontal))
-    return belief
+    return (belief > 0).view(np.uint8)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def _sweep(belief: np.ndarray, cost: np.ndarray, messages: np.ndarray) -> np.ndarray:
     """Renew the messages from above and from below, and return the beliefs that they give."""
     height, width = belief.shape
@@ -39,7 +48,23 @@ def _sweep(belief: np.ndarray, cost: np.ndarray, messages: np.ndarray) -> np.nda
     return own
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def _send(own: np.ndarray, heard: np.ndarray, cost: np.ndarray, out: np.ndarray) -> None:
     for x in range(len(own)):
         out[x] = min(max(own[x] + heard[x], -cost[x]), cost[x])
+
+
+@kernel
+def _boundary_costs(view: np.ndarray, background: np.ndarray, step: int) -> np.ndarray:
+    """Between each pixel and the one `step` on. Edges that the background has too do not count."""
+    costs = np.zeros(view[0].size, np.float32)
+    seen, known = view.reshape(3, -1), background.reshape(3, -1)
+    for i in range(len(costs) - step):
+        edge = new_edge = np.float32(0)
+        j = np.uint64(i + step)  # unsigned, or the check for a negative index stops vectorisation
+        for channel in range(3):
+            rise = seen[channel, j] - seen[channel, i]
+            edge += abs(rise)
+            new_edge += abs(rise - known[channel, j] + known[channel, i])
+        costs[i] = _ON_EDGE + _ON_FLAT / (np.float32(1) + (min(edge, new_edge) / _EDGE) ** 2)
+    return costs.reshape(view.shape[1:])

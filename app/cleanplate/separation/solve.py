@@ -9,13 +9,13 @@ import rpca_core
 from cleanplate.job import Job
 from cleanplate.separation.light import Light, unexplained
 
-MOST_RANK = 5
-_FAINTEST_CHANGE = 0.25  # grey levels, root mean square; fainter components are not worth lifting
+_MOST_RANK = 5
+_FAINTEST_CHANGE = 0.5  # grey levels, root mean square; fainter components are not worth lifting
 
 
 @dataclass(frozen=True)
 class Solution:
-    """L = images x coefficients. The first coefficient is near 1; the rest are in grey levels."""
+    """L = coefficients x images. The first coefficient is near 1; the rest are in grey levels."""
 
     images: np.ndarray  # rank x side x side
     coefficients: np.ndarray  # frames x rank
@@ -24,46 +24,45 @@ class Solution:
     converged: bool
 
 
-def suspects(thumbnails: np.ndarray, seed: np.ndarray, noise: np.ndarray, light: Light) -> np.ndarray:
-    """Where each thumbnail may show something other than the scene."""
-    found = np.empty((len(thumbnails), *seed.shape[1:]), bool)
+def without_suspects(
+    thumbnails: np.ndarray, seed: np.ndarray, noise: np.ndarray, light: Light
+) -> np.ndarray:
+    """The thumbnails' brightness, with the seed painted over whatever light does not explain.
+
+    A subject that stays is low rank, so the solver would take it in. Painting is safer than
+    leaving the entries out, which lets the solver invent values where most are missing.
+    """
+    brightness = thumbnails[:, 0].copy()
     for out, thumbnail, gain, unevenness in zip(
-        found, thumbnails, light.gain, light.unevenness, strict=True
+        brightness, thumbnails, light.gain, light.unevenness, strict=True
     ):
-        out[:] = cv2.dilate(unexplained(thumbnail, seed, noise, gain, unevenness).view(np.uint8), None)
-    return found
+        suspect = cv2.dilate(unexplained(thumbnail, seed, noise, gain, unevenness), None)
+        cv2.copyTo(gain * seed[0], suspect, out)
+    return brightness
 
 
-def solve(
-    brightness: np.ndarray, hidden: np.ndarray, light: Light, rank: int | None, job: Job
-) -> Solution:
-    """Split the thumbnails, one column each, with the `hidden` entries missing."""
+def solve(brightness: np.ndarray, rank: int | None, job: Job) -> Solution:
+    """Split the grey thumbnails, one column each. NaN is missing."""
     count = len(brightness)
-    matrix = np.where(hidden, np.float32(np.nan), brightness).reshape(count, -1).T
+    matrix = brightness.reshape(count, -1).T
     result = rpca_core.altproj(
         matrix,
         rank and min(rank, *matrix.shape),
-        max_rank=max(1, min(MOST_RANK, count // 3)),
+        max_rank=max(1, min(_MOST_RANK, count // 4)),
+        tol=1e-3,
         on_round=lambda _: job.check(),
     )
-    strength = result.singular_values / np.sqrt(matrix.size)
-    kept = result.rank if rank else max(1, int(np.sum(strength > _FAINTEST_CHANGE)))
-    seen = 1 - hidden.mean(axis=(1, 2)) > 0.1
-    if result.rank == 0 or not seen.any():
-        images = np.median(brightness, axis=0).reshape(-1, 1)
-        coefficients = light.gain[:, None]
-    else:
-        scale = strength[:kept] * np.sqrt(count)
-        scale[0] = 1 / np.median(result.right[0, seen])
-        images = (result.left * result.singular_values)[:, :kept] / scale
-        # A frame that is almost wholly covered takes its light from its neighbours.
-        order = np.arange(count)
-        coefficients = scale * np.column_stack(
-            [np.interp(order, order[seen], row[seen]) for row in result.right[:kept]]
-        )
+    images, coefficients = np.zeros((1, len(matrix))), np.ones((count, 1))
+    if result.rank:  # else the clip is black
+        strength = result.singular_values / np.sqrt(matrix.size)
+        kept = result.rank if rank else max(1, int(np.sum(strength > _FAINTEST_CHANGE)))
+        scale = np.maximum(strength[:kept], 1e-3) * np.sqrt(count)
+        scale[0] = np.sqrt(count) * np.copysign(1, result.right[0].sum())
+        images = (result.left[:, :kept] * result.singular_values[:kept] / scale).T
+        coefficients = result.right[:kept].T * scale
     return Solution(
-        images.T.reshape(-1, *brightness.shape[1:]).astype(np.float32),
-        coefficients.astype(np.float32),
+        images.reshape(-1, *brightness.shape[1:]).astype(np.float32, order="C"),
+        coefficients.astype(np.float32, order="C"),
         result.spectrum,
         tuple(result.history),
         result.converged,
