@@ -28,11 +28,8 @@ def foreground(
         return np.zeros(evidence.shape, np.uint8)
     mask = smoothed(evidence, view, background, rounds=2)
     if not settings.keep_shadows:
-        count, regions = cv2.connectedComponents(mask)
-        _drop_light(mask, regions, count, view, background)
-    count, gaps = cv2.connectedComponents(mask ^ 1, connectivity=4)
-    _fill_holes(mask, gaps, count, view, background)
-    return mask
+        mask = _without_light(mask, view, background)
+    return _without_holes(mask, view, background)
 
 
 def without_blinks(masks: list[np.ndarray], brightness: list[np.ndarray]) -> np.ndarray:
@@ -52,64 +49,46 @@ def without_small_objects(mask: np.ndarray, across: float) -> np.ndarray:
     return mask & large.take(regions)
 
 
-@kernel
-def _drop_light(
-    mask: np.ndarray, regions: np.ndarray, count: int, view: np.ndarray, background: np.ndarray
-) -> None:
-    """Clear the regions that have no outline of their own.
-
-    A patch of light fades out, or ends at an edge that the scene already had.
-    """
-    height, width = mask.shape
-    area, contrast = np.zeros(count), np.zeros(count)
-    length, outline = np.zeros(count), np.zeros(count)
-    for y in range(1, height - 1):
-        for x in range(1, width - 1):
-            if region := regions[y, x]:
-                area[region] += 1
-                contrast[region] += _contrast(view, background, y, x)
-                if not (mask[y - 1, x] and mask[y + 1, x] and mask[y, x - 1] and mask[y, x + 1]):
-                    length[region] += 1
-                    outline[region] += _new_edge(view, background, y, x)
+def _without_light(mask: np.ndarray, view: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """A patch of light has no outline: it fades out, or ends at an edge that the scene had."""
+    count, regions = cv2.connectedComponents(mask)
+    sums = np.zeros((4, count))
+    _sum_outlines(regions, view, background, sums)
+    area, contrast, length, outline = sums
     needed = _FAINTEST_OUTLINE * np.minimum(contrast / np.maximum(area, 1), _AMPLE_CONTRAST)
-    is_light = (outline < needed * length) | (area == 0)
-    for y in range(height):
-        for x in range(width):
-            if mask[y, x] and is_light[regions[y, x]]:
-                mask[y, x] = 0
+    outlined = (outline >= needed * length) & (area > 0)
+    return mask if outlined[1:].all() else outlined.take(regions).view(np.uint8)
 
 
-@kernel
-def _fill_holes(
-    mask: np.ndarray, gaps: np.ndarray, count: int, view: np.ndarray, background: np.ndarray
-) -> None:
+def _without_holes(mask: np.ndarray, view: np.ndarray, background: np.ndarray) -> np.ndarray:
     """Fill the enclosed gaps through which the background is not what shows."""
-    height, width = mask.shape
-    is_open = np.zeros(count, np.bool_)
-    is_open[0] = True
-    for y in range(height):
-        is_open[gaps[y, 0]] = is_open[gaps[y, -1]] = True
-    for x in range(width):
-        is_open[gaps[0, x]] = is_open[gaps[-1, x]] = True
-    if is_open.all():
-        return
-    votes = np.zeros(count)
-    for y in range(height):
-        for x in range(width):
-            if not is_open[gaps[y, x]]:
-                votes[gaps[y, x]] += 1 if _contrast(view, background, y, x) > _SAME else -1
-    for y in range(height):
-        for x in range(width):
-            if votes[gaps[y, x]] > 0:
-                mask[y, x] = 1
+    count, gaps = cv2.connectedComponents(mask ^ 1, connectivity=4)
+    enclosed = np.ones(count, bool)
+    enclosed[np.r_[0, gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]]] = False
+    if enclosed.any():
+        inside = np.flatnonzero(enclosed.take(gaps))
+        contrast = np.abs(view.reshape(3, -1)[:, inside] - background.reshape(3, -1)[:, inside])
+        votes = np.bincount(gaps.take(inside), np.sign(contrast.sum(axis=0) - _SAME))
+        mask.put(inside, votes[gaps.take(inside)] > 0)
+    return mask
 
 
 @kernel
-def _contrast(view: np.ndarray, background: np.ndarray, y: int, x: int) -> float:
-    total = 0.0
-    for channel in range(3):
-        total += abs(view[channel, y, x] - background[channel, y, x])
-    return total
+def _sum_outlines(
+    regions: np.ndarray, view: np.ndarray, background: np.ndarray, sums: np.ndarray
+) -> None:
+    """For each region: its area, its contrast, the length of its rim and the new edges on it."""
+    for y in range(1, regions.shape[0] - 1):
+        for x in range(1, regions.shape[1] - 1):
+            region = regions[y, x]
+            if region == 0:
+                continue
+            sums[0, region] += 1
+            for channel in range(3):
+                sums[1, region] += abs(view[channel, y, x] - background[channel, y, x])
+            if min(regions[y - 1, x], regions[y + 1, x], regions[y, x - 1], regions[y, x + 1]) == 0:
+                sums[2, region] += 1
+                sums[3, region] += _new_edge(view, background, y, x)
 
 
 @kernel
@@ -117,7 +96,8 @@ def _new_edge(view: np.ndarray, background: np.ndarray, y: int, x: int) -> float
     """The part of the view's gradient that no relighting of the background's explains."""
     own = shared = known = 0.0
     for channel in range(3):
-        for down, right in ((1, 0), (0, 1)):
+        for down in range(2):
+            right = 1 - down
             seen = view[channel, y + down, x + right] - view[channel, y - down, x - right]
             old = (
                 background[channel, y + down, x + right] - background[channel, y - down, x - right]
