@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from cleanplate.export.staging import staged
+from cleanplate.job import Job
 from cleanplate.media.encoding import VideoWriter, h264
 from cleanplate.picture import Frame, Picture, PictureFormat
 
@@ -67,13 +68,15 @@ class _Subject(NamedTuple):
     at_centre: float  # seconds
 
 
-def write_sample(path: Path) -> None:
+def write_sample(path: Path, job: Job | None = None) -> None:
+    job = job or Job()
     times = [Fraction(index, RATE) for index in range(RATE * SECONDS)]
     with (
         staged([path], overwrite=True) as (unfinished,),
         VideoWriter(unfinished, _FORMAT, times, h264("standard")) as writer,
     ):
         for frame in sample_frames():
+            job.report("Drawing the sample", float(frame.time) / SECONDS)
             writer.write(frame.picture.planes)
 
 

@@ -99,6 +99,9 @@ class Actions:
         menu.addSeparator()
         self.how_it_works = self._on_result(menu, "&How It Works", "H", glyph="chart")
         self.how_it_works.setCheckable(True)
+        self.sidebar = self._on_clip(menu, "&Settings Panel", "S", glyph="sidebar")
+        self.sidebar.setCheckable(True)
+        self.sidebar.setChecked(True)
         appearance = menu.addMenu("&Theme")
         group = QActionGroup(menu)
         names = {"system": "Follow the &System", "light": "&Light", "dark": "&Dark"}

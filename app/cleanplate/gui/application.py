@@ -3,7 +3,6 @@
 import gc
 import signal
 import sys
-import traceback
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -34,12 +33,7 @@ def open_window(files: list[Path]) -> MainWindow:
     # Painting takes the interpreter's lock many times, and waits this long for it each time.
     sys.setswitchinterval(0.0005)
     window = MainWindow()
-
-    def report(_kind: object, error: BaseException, _trace: object) -> None:
-        traceback.print_exception(error)
-        window.unexpected_error.report(error)
-
-    sys.excepthook = report
+    sys.excepthook = window.unexpected_error.excepthook
     window.open_paths(files)
     window.show()
     QTimer.singleShot(0, window, lambda: tasks.start_thread(_warm_up))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 from enum import Enum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +18,7 @@ from cleanplate.job import Job
 from cleanplate.settings import Settings
 
 if TYPE_CHECKING:
+    from cleanplate.api import Separation
     from cleanplate.picture import Picture
 
 _SETTLING_MS = 300  # a run of changes to the model starts one solve, not one each
@@ -82,8 +82,9 @@ class Clip(QObject):
             self.history.push(_Change(self, action, settings))
 
     def start(self) -> None:
-        self._solving_for = self.settings
-        self.task = Task(partial(self._separate, self.settings, self.reel))
+        settings = self._solving_for = self.settings
+        earlier = self.reel
+        self.task = Task(lambda job: Reel(self.separate(settings, job), earlier))
         self.task.progressed.connect(self.progressed)
         self.task.previewed.connect(self._show_preview)
         self.task.succeeded.connect(self._finish)
@@ -122,12 +123,13 @@ class Clip(QObject):
             self.stop()
         self.settings_changed.emit()
 
-    def _separate(self, settings: Settings, earlier: Reel | None, job: Job) -> Reel:
+    def separate(self, settings: Settings, job: Job) -> Separation:
+        """Runs in a thread."""
         from cleanplate.gui import engine
 
-        if self.is_sample:
-            engine.draw_sample(self.path, job)
-        return Reel(engine.separate(self.path, settings, job=job), earlier)
+        if self.is_sample and not self.path.exists():
+            engine.write_sample(self.path, job)
+        return engine.separate(self.path, settings, job=job)
 
     def _show_preview(self, picture: Picture) -> None:
         if not self.reel:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QSlider,
     QSpinBox,
+    QStyledItemDelegate,
     QWidget,
 )
 
@@ -89,9 +90,7 @@ class BackdropChoice(QComboBox):
     def __init__(self, name: str, tip: str, extras: dict[str, str]) -> None:
         super().__init__()
         self._shown, self._settings = "", Settings()
-        _filled(
-            self, name, tip, extras | {"colour": "", "image": "", "blur": "The blurred background"}
-        )
+        _filled(self, name, tip, extras | {"colour": "", "image": "", "blur": "The scene, blurred"})
         self.activated.connect(self._choose)
 
     def show_value(self, settings: Settings, extra: str = "") -> None:
@@ -144,6 +143,7 @@ def _filled(box: QComboBox, name: str, tip: str, options: dict[str, str]) -> QCo
     _unscrolled(described(box, name, tip)).setFocusPolicy(Qt.FocusPolicy.TabFocus)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(10)
+    box.setItemDelegate(QStyledItemDelegate(box))  # the default one ignores the style sheet
     for key, text in options.items():
         box.addItem(text, key)
     return box

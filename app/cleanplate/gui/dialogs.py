@@ -5,11 +5,11 @@ import traceback
 from pathlib import Path
 
 from PySide6 import __version__ as qt_version
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QWidget
 
-from cleanplate.gui.widgets import STRETCH, button, column, described, label, row, styled
+from cleanplate.gui.widgets import STRETCH, button, column, described, label, row
 
 IMAGES = "Images (*.png *.jpg *.jpeg *.tif *.tiff *.bmp *.webp);;All files (*)"
 SETTINGS = "Cleanplate settings (*.toml)"
@@ -17,14 +17,18 @@ SETTINGS = "Cleanplate settings (*.toml)"
 
 def confirm(parent: QWidget, question: str, detail: str, *, yes: str, no: str = "Cancel") -> bool:
     """Enter and Escape both give the safe answer."""
-    box = QMessageBox(QMessageBox.Icon.NoIcon, "Cleanplate", question, parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(f"{question}\n\n{detail}")
-    agree = box.addButton(yes, QMessageBox.ButtonRole.DestructiveRole)
-    box.setDefaultButton(styled(box.addButton(no, QMessageBox.ButtonRole.RejectRole), "primary"))
-    box.exec()
-    box.deleteLater()
-    return box.clickedButton() is agree
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Cleanplate")
+    refuse = button(no, dialog.reject, "primary")
+    refuse.setDefault(True)
+    buttons = row(STRETCH, button(yes, dialog.accept), refuse)
+    texts = label(question, "title"), label(detail, "muted", wrap=True)
+    dialog.setLayout(column(*texts, 10, buttons, margins=(24, 20)))
+    dialog.setMinimumWidth(420)
+    refuse.setFocus()
+    agreed = dialog.exec()
+    dialog.deleteLater()
+    return bool(agreed)
 
 
 def choose_files(parent: QWidget, title: str, folder: Path, kinds: str) -> list[Path]:
@@ -80,7 +84,8 @@ class UnexpectedError(QDialog):
         )
         self.resize(640, 380)
 
-    def report(self, error: BaseException) -> None:
+    def excepthook(self, _kind: object, error: BaseException, _trace: object) -> None:
+        traceback.print_exception(error)
         if not self.isVisible():
             system = f"{platform.platform()}, Python {platform.python_version()}, Qt {qt_version}"
             self.details.setPlainText(system)

@@ -4,18 +4,9 @@ Threads that all enter through this module wait on its import lock, rather than 
 inside a half-imported NumPy.
 """
 
-from pathlib import Path
-
 from cleanplate.api import separate, warm_up
 from cleanplate.compositing import Compositor
 from cleanplate.export import save_picture
-from cleanplate.job import Job
 from cleanplate.sample import write_sample
 
-__all__ = ["Compositor", "draw_sample", "save_picture", "separate", "warm_up"]
-
-
-def draw_sample(path: Path, job: Job) -> None:
-    if not path.exists():
-        job.report("Drawing the sample")
-        write_sample(path)
+__all__ = ["Compositor", "save_picture", "separate", "warm_up", "write_sample"]

@@ -37,6 +37,7 @@ class ExportDialog(QDialog):
         self._clips, self._clip, self._queued = clips, clip, queued
         self._preferences = Preferences()
         self._settings = clip.settings
+        self._habit = "photo-kinds" if clip.reel and not clip.reel.separation.is_video else "kinds"
         self._usable = [other for other in clips.all if other.state is not State.FAILED]
 
         self.kinds: dict[str, QCheckBox] = {}
@@ -92,7 +93,7 @@ class ExportDialog(QDialog):
             return
         if not self._settle_replacing(exports):
             return
-        self._preferences.set("kinds", self._chosen_kinds())
+        self._preferences.set(self._habit, self._chosen_kinds())
         if exports[0].folder != self._clip.path.parent:
             self._preferences.remember_folder("export", exports[0].folder)
         else:
@@ -106,7 +107,8 @@ class ExportDialog(QDialog):
         grid, rows = QGridLayout(), (len(KINDS) + 1) // 2
         grid.setHorizontalSpacing(28)
         grid.setVerticalSpacing(10)
-        remembered = set(self._preferences.get("kinds", [])) & set(KINDS) or DEFAULT_KINDS
+        usual = ["plate"] if self._habit == "photo-kinds" else DEFAULT_KINDS
+        remembered = set(self._preferences.get(self._habit, [])) & set(KINDS) or usual
         for place, kind in enumerate(KINDS.values()):
             box = self.kinds[kind.name] = controls.switch(kind.title, kind.description)
             box.setToolTip(wording.as_tooltip(kind.file_name(self._clip.path.stem)))

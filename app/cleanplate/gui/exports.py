@@ -35,13 +35,8 @@ class Export:
     notes: tuple[str, ...] = ()
 
     def run(self, separation: Separation | None, job: Job) -> tuple[str, ...]:
-        from cleanplate.gui import engine
-
         if separation is None:
-            if self.clip.is_sample:
-                engine.draw_sample(self.clip.path, job)
-            preparing = Job(lambda progress: job.report(progress.step))
-            separation = engine.separate(self.clip.path, self.settings, job=preparing)
+            separation = self.clip.separate(self.settings, job)
         kinds = list(self.outputs)
         separation.export(self.folder, kinds, stem=self.stem, overwrite=self.overwrite, job=job)
         return tuple(separation.notes)

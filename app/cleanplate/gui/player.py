@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -15,12 +16,14 @@ from cleanplate.gui.clip import Clip
 from cleanplate.gui.look import Look, Shot
 from cleanplate.gui.reel import Reel
 from cleanplate.gui.tasks import Newest
+from cleanplate.parallel import mapped_ahead
 
 if TYPE_CHECKING:
     from cleanplate.layers import Layers
     from cleanplate.picture import Picture
 
 _TOP_SPEED = 16
+_PLAYBACK_THREADS = 2
 
 
 class Player(QObject):
@@ -155,13 +158,25 @@ class Player(QObject):
     ) -> Iterator[Shot]:
         """Each frame at its own time. Frames that would come late are left out."""
         yield self._render(reel, index)
+        if index == last:
+            return
         began, origin = time.monotonic(), reel.times[index]
-        while index != last and not superseded.is_set():
-            due = reel.index_at(origin + (time.monotonic() - began) * speed)
-            index = min(max(due, index + 1), last) if speed > 0 else max(min(due, index - 1), last)
-            shot = self._render(reel, index)
-            moment = began + (reel.times[index] - origin) / speed
-            if not superseded.wait(moment - time.monotonic()):
+
+        def indices(index: int) -> Iterator[int]:
+            while index != last:
+                due = reel.index_at(origin + (time.monotonic() - began) * speed)
+                ahead = max(due, index + 1) if speed > 0 else min(due, index - 1)
+                index = min(ahead, last) if speed > 0 else max(ahead, last)
+                yield index
+
+        # Two threads would make the decoder seek to and fro, unless their frames are neighbours.
+        threads = _PLAYBACK_THREADS if speed == 1 else 1
+        with closing(mapped_ahead(partial(self._render, reel), indices(index), threads)) as shots:
+            for shot in shots:
+                assert shot.index is not None
+                moment = began + (reel.times[shot.index] - origin) / speed
+                if superseded.wait(moment - time.monotonic()):
+                    return
                 yield shot
 
     def _render(self, reel: Reel, index: int) -> Shot:

@@ -10,6 +10,7 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 from cleanplate.errors import CleanplateError
+from cleanplate.gui import wording
 from cleanplate.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,6 +45,10 @@ class Reel:
     def index_at(self, time: float) -> int:
         """The frame on show at that time."""
         return max(0, bisect_right(self.times, time) - 1)
+
+    def name_of(self, index: int) -> str:
+        is_video = self.separation.is_video
+        return wording.clock(self.times[index]) if is_video else f"Picture {index + 1:,}"
 
     def opening_frame(self) -> int:
         """The first frame, unless nothing moves in it: an empty foreground looks like a failure."""

@@ -97,12 +97,11 @@ def _pixels(picture: Picture, size: QSize) -> np.ndarray:
     """Planes are shrunk before they are turned into RGB, which is the costly step."""
     if size == _size(picture):
         return picture.to_display()
-    planes = tuple(
-        _shrunk(plane, size.boundedTo(QSize(*plane.shape[::-1]))) for plane in picture.planes
-    )
-    return Picture(
-        planes, replace(picture.format, width=size.width(), height=size.height())
-    ).to_display()
+    width, height = size.width(), size.height()
+    halves = QSize((width + 1) // 2, (height + 1) // 2)
+    sizes = size, *[halves if picture.format.layout == "yuv420" else size] * 2
+    planes = tuple(map(_shrunk, picture.planes, sizes))
+    return Picture(planes, replace(picture.format, width=width, height=height)).to_display()
 
 
 def _shrunk(plane: np.ndarray, size: QSize) -> np.ndarray:

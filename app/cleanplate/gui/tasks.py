@@ -22,9 +22,13 @@ def start_thread(work: Callable[[], object]) -> None:
     threading.Thread(target=work, name=_THREAD_NAME).start()
 
 
+def running_threads() -> list[threading.Thread]:
+    return [thread for thread in threading.enumerate() if thread.name == _THREAD_NAME]
+
+
 def wait_for_threads() -> None:
     """Let cancelled work tidy up after itself."""
-    while running := [thread for thread in threading.enumerate() if thread.name == _THREAD_NAME]:
+    while running := running_threads():
         running[0].join()
 
 
@@ -80,6 +84,9 @@ class Task(QObject):
 
     def _on_progress(self, progress: Progress) -> None:
         now, new_step = time.monotonic(), progress.step != self.progress.step
+        # Work in several parts counts from nothing again in each.
+        if progress.fraction is not None and progress.fraction < (self.progress.fraction or 0):
+            self._first_fraction = None
         if self._first_fraction is None and progress.fraction:
             self._first_fraction = now, progress.fraction
         self.progress = progress

@@ -19,6 +19,7 @@ ASSETS = _INSTALLED_ASSETS if _INSTALLED_ASSETS.is_dir() else Path(__file__).par
 class Colours:
     panel: str
     stage: str
+    placeholder: str
     control: str
     hover: str
     line: str
@@ -37,6 +38,7 @@ class Colours:
 LIGHT = Colours(
     panel="#f9fafb",
     stage="#e9ebef",
+    placeholder="#dde0e6",
     control="#ffffff",
     hover="#e4e7ec",
     line="#d5d9e0",
@@ -53,6 +55,7 @@ LIGHT = Colours(
 DARK = Colours(
     panel="#202329",
     stage="#15171b",
+    placeholder="#22252b",
     control="#2c3038",
     hover="#383d47",
     line="#393e48",

@@ -16,12 +16,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from cleanplate.gui import theme, wording
+from cleanplate.gui import theme
 from cleanplate.gui.reel import Reel
+from cleanplate.gui.ruler import ticks
 from cleanplate.gui.widgets import described
 
 _SIDE, _RULER, _EVENT_LANE, _GRIP = 8, 20, 9, 7
-_TICKS = 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400
 _FEWEST_FRAMES_IN_VIEW = 20
 _QUIET = 0.002  # the graph's full height is at least this share, so noise does not look busy
 
@@ -131,7 +131,7 @@ class Timeline(QWidget):
             painter.drawRoundedRect(QRectF(x, track.top(), _GRIP - 2, track.height()), 2.5, 2.5)
 
     def _paint_hover(self, painter: QPainter, reel: Reel, index: int) -> None:
-        text = f"{wording.clock(reel.times[index])} · {reel.activity[index]:.1%} moves"
+        text = f"{reel.name_of(index)} · {reel.activity[index]:.1%} moves"
         width, x = self.fontMetrics().horizontalAdvance(text) + 14, self.x_of(index)
         tag = QRectF(min(max(x - width / 2, 0), self.width() - width), 0, width, _RULER - 3)
         painter.setBrush(QColor(theme.colours().text))
@@ -148,19 +148,17 @@ class Timeline(QWidget):
             pixmap.fill(Qt.GlobalColor.transparent)
             with QPainter(pixmap) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self._paint_ruler(painter)
+                self._paint_ruler(painter, reel)
                 painter.setClipRect(self._track())
                 self._paint_activity(painter, reel)
                 self._paint_events_and_cuts(painter, reel)
             self._graph = key, pixmap
         return self._graph[1]
 
-    def _paint_ruler(self, painter: QPainter) -> None:
-        start, end = self._span
-        step = next((t for t in _TICKS if t / (end - start) * self.width() > 80), end - start)
+    def _paint_ruler(self, painter: QPainter, reel: Reel) -> None:
         painter.setPen(QColor(theme.colours().muted))
-        for number in range(int(start / step), int(end / step) + 1):
-            x, text = self._x_of_time(number * step), wording.clock(number * step, int(step < 1))
+        for time, text in ticks(reel, *self._span, most=self.width() // 80).items():
+            x = self._x_of_time(time)
             if _SIDE <= x < self.width() - self.fontMetrics().horizontalAdvance(text) - 5:
                 painter.fillRect(QRectF(round(x), 6, 1, _RULER - 6), QColor(theme.colours().line))
                 painter.drawText(QPointF(x + 5, _RULER - 7), text)
@@ -171,14 +169,15 @@ class Timeline(QWidget):
         columns = range(int(track.left()), int(track.right()) + 2, 2)
         inner = (bisect_left(reel.times, self._time_at(x)) for x in columns)
         edges = sorted({0, *inner, len(reel) - 1, len(reel)})
-        tallest = max(float(reel.activity.max()), _QUIET)
+        peaks = {first: float(reel.activity[first:stop].max()) for first, stop in pairwise(edges)}
+        # A few huge peaks, such as a hand before the lens, are cut off to leave room for the rest.
+        moving = sorted(peak for peak in peaks.values() if peak > 0) or [0]
+        tallest = max(min(moving[-1], 3 * moving[len(moving) * 9 // 10]), _QUIET)
         outline = [
             QPointF(
-                self.x_of(first),
-                track.bottom()
-                - track.height() * (reel.activity[first:stop].max() / tallest) ** 0.5,
+                self.x_of(first), track.bottom() - track.height() * min(peak / tallest, 1) ** 0.7
             )
-            for first, stop in pairwise(edges)
+            for first, peak in peaks.items()
         ]
         fill = QColor(theme.colours().accent_text)
         fill.setAlpha(120)

@@ -41,6 +41,9 @@ class Transport(QFrame):
         )
         buttons = [action_button(action) for action in steps]
         marking = action_button(actions.mark_in), action_button(actions.mark_out)
+        for mark, text in zip(marking, ("In", "Out"), strict=True):
+            mark.defaultAction().setIconText(text)
+            mark.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         controls = QGridLayout()
         controls.addLayout(row(8, self.time, self.frame, STRETCH), 0, 0)
         controls.addLayout(row(*buttons[:2], 4, self.play, 4, *buttons[2:], spacing=2), 0, 1)
@@ -64,14 +67,10 @@ class Transport(QFrame):
             return
         speed = self._player.speed
         shuttling = "" if speed in (0, 1) else f" · {speed}\N{MULTIPLICATION SIGN}"
-        if reel.separation.is_video:
-            self.time.setText(wording.clock(reel.times[position]))
-            self.frame.setText(f"Frame {position + 1:,} of {len(reel):,}{shuttling}")
-        else:
-            self.time.setText(f"Picture {position + 1:,}")
-            self.frame.setText(f"of {len(reel):,}{shuttling}")
-        ends = [wording.clock(reel.times[index]) for index in (*marked[:1], *marked[-1:])]
-        self.marks.setText(" to ".join(ends) if has_marks else "")
+        number = f"Frame {position + 1:,} " if reel.separation.is_video else ""
+        self.time.setText(reel.name_of(position))
+        self.frame.setText(f"{number}of {len(reel):,}{shuttling}")
+        self.marks.setText(f"{wording.count(len(marked), 'frame')} marked" if has_marks else "")
 
     def _connect(self, actions: Actions, player: Player) -> None:
         bind(

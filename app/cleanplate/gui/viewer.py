@@ -48,6 +48,7 @@ class Viewer(QWidget):
         self.shot: Shot | None = None
         self.wipe = 0.5  # the divider's place, as a share of what is visible
         self._look = Look()
+        self._placeholders = True
         self._drag: Callable[[QPointF], None] | None = None
         self._pointer = QPointF()
         self._pane = QRectF()  # where the drag began
@@ -57,6 +58,12 @@ class Viewer(QWidget):
         if shot:
             self.camera.picture = shot.size
         self._settle()
+
+    def show_placeholders(self, wanted: bool) -> None:
+        """Whether to mark the places of pictures that are still to come."""
+        if wanted != self._placeholders:
+            self._placeholders = wanted
+            self.update()
 
     def fit(self) -> None:
         self.camera.fit()
@@ -150,7 +157,7 @@ class Viewer(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), QColor(theme.colours().stage))
-            for number, pane in enumerate(self.panes()):
+            for number, pane in enumerate(self.panes() if self.shot or self._placeholders else []):
                 painter.save()
                 self._paint_pane(painter, pane, number)
                 painter.restore()
@@ -167,7 +174,7 @@ class Viewer(QWidget):
         if wiping:
             painter.drawText(strip, middle | Qt.AlignmentFlag.AlignRight, "Background")
         if number >= len(images):
-            painter.fillRect(visible, QColor(theme.colours().hover).darker(103))
+            painter.fillRect(visible, QColor(theme.colours().placeholder))
             return
         painter.setClipRect(visible.toAlignedRect())
         if images[number].hasAlphaChannel():

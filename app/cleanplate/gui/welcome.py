@@ -20,7 +20,7 @@ class Welcome(QWidget):
     def __init__(self, actions: Actions) -> None:
         super().__init__()
         self.lit = False
-        icon = QLabel()
+        icon = label()
         icon.setPixmap(theme.app_icon().pixmap(112, 112))
         self.open = button("Open a video…", actions.open.trigger, "primary")
         self.sample = button("Try a sample", actions.sample.trigger)

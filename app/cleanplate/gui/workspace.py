@@ -32,8 +32,8 @@ from cleanplate.gui.widgets import (
 
 _PAN = {"Left": (80, 0), "Right": (-80, 0), "Up": (0, 80), "Down": (0, -80)}
 _DRAWING_HINT = (
-    "Drag on the picture to ignore a region. Delete removes one; Esc finishes.\n"
-    "By keyboard: Enter adds, arrows move, Shift+arrows resize, N picks the next."
+    "Drag on the picture to ignore a region, and press Delete to remove one. "
+    "Or by keyboard: Enter adds, arrows move, Shift+arrows resize, N picks the next."
 )
 
 
@@ -52,13 +52,17 @@ class Workspace(QWidget):
         self.progress = ProgressCard("Separating", self._cancel_solve)
         self.trouble = Message()
         self.trouble.dismiss.hide()
-        self._hint = holding(QFrame(), row(label(_DRAWING_HINT, "muted"), margins=(14, 8)), "card")
+        hint, done = label(_DRAWING_HINT, wrap=True), button("Done", actions.draw_regions.trigger)
+        strip = row(hint, done, spacing=16, margins=(16, 6))
+        strip.setStretchFactor(hint, 1)
+        self._hint = holding(QFrame(), strip, "hint")
         self._hint.hide()
-        self.cards = column(STRETCH, margins=(12, 12))
-        for card in self._hint, self.trouble, self.progress:
-            self.add_card(card)
+        self.cards = column(STRETCH, row(STRETCH, self.trouble, STRETCH), STRETCH, margins=(12, 12))
+        self.add_card(self.progress)
         self.viewer.setLayout(self.cards)
-        middle = column(self.notes, self.viewer, self.diagnosis, self.transport, spacing=0)
+        middle = column(
+            self.notes, self._hint, self.viewer, self.diagnosis, self.transport, spacing=0
+        )
         middle.setStretchFactor(self.viewer, 1)
         body = row(self.queue, middle, self.sidebar, spacing=0)
         self.setLayout(column(self._header(), body, spacing=0))
@@ -77,7 +81,7 @@ class Workspace(QWidget):
         self.zoom.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.export = button("Export…", actions.export.trigger, "primary", actions.export.toolTip())
         theme.set_glyph(self.export, "export", "on_accent")
-        tools = action_button(actions.fit), action_button(actions.how_it_works)
+        tools = map(action_button, (actions.fit, actions.how_it_works, actions.sidebar))
         left = column(self.name, self.facts, spacing=0)
         right = row(STRETCH, self.zoom, *tools, 10, self.export, spacing=4)
         layout = row(left, segments, right, spacing=16, margins=(16, 6))
@@ -112,6 +116,7 @@ class Workspace(QWidget):
             }
         )
         actions.how_it_works.toggled.connect(self.diagnosis.setVisible)
+        actions.sidebar.toggled.connect(self.sidebar.setVisible)
         actions.draw_regions.toggled.connect(self._set_drawing)
         viewer.regions.edited.connect(self._set_regions)
         viewer.zoomed.connect(self._follow_zoom)
@@ -153,6 +158,7 @@ class Workspace(QWidget):
             self.progress.show_task(clip.task)
         else:
             self.progress.hide()
+        self.viewer.show_placeholders(self.progress.isVisibleTo(self) or clip.reel is not None)
         if clip.state is State.FAILED:
             self.trouble.warn(clip.error, "Try again", clip.stop)
         elif clip.state is State.CANCELLED:
@@ -212,5 +218,6 @@ def _facts(clip: Clip) -> str:
     size = f"{format.width} \N{MULTIPLICATION SIGN} {format.height}"
     if not reel.separation.is_video:
         return f"{size} · {wording.count(len(reel), 'picture')}"
-    events = wording.count(len(reel.events), "event") if reel.events else "nothing moves"
+    found = reel.separation.events
+    events = wording.count(len(found), "event") if found else "nothing moves"
     return f"{size} · {wording.clock(reel.times[-1], 0)} · {events}"
