@@ -1,9 +1,9 @@
 """Split a video into its background and its foreground.
 
-    import cleanplate
+import cleanplate
 
-    with cleanplate.separate("street.mp4") as result:
-        result.export("out", ["background", "foreground", "plate"])
+with cleanplate.separate("street.mp4") as result:
+    result.export("out", ["background", "foreground", "plate"])
 """
 
 from importlib import import_module
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from cleanplate.errors import Cancelled, CleanplateError
 from cleanplate.job import Job, Progress
 from cleanplate.settings import Region, Settings
+from cleanplate.settings_file import load_settings, save_settings
 
 if TYPE_CHECKING:
     from cleanplate.api import Layers, Separation, separate
@@ -25,6 +26,8 @@ __all__ = [
     "Region",
     "Separation",
     "Settings",
+    "load_settings",
+    "save_settings",
     "separate",
 ]
 

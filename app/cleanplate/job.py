@@ -41,6 +41,12 @@ class Job:
         """Make the call raise `Cancelled` at its next check."""
         self._cancelled.set()
 
+    def relayed(self, on_progress: Callable[[Progress], None]) -> Job:
+        """A job for one part of the work: cancelled with this one, but with its own progress."""
+        part = Job(on_progress, self.on_preview)
+        part._cancelled = self._cancelled
+        return part
+
     def check(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from cleanplate.events import find_events
 from cleanplate.job import Job
 from cleanplate.layers import Layers
 from cleanplate.media import Source
@@ -36,8 +37,6 @@ class Separation:
         self.is_video = source.is_video
         self.times = scene.times
         self.cuts = scene.cuts
-        self.activity = scene.activity
-        self.events = scene.events
         # Stepping through the clip judges each frame once, not three times.
         self._verdict = lru_cache(4)(
             lambda index: scene.judge(index, source.frame_at(scene.times[index]), settings)
@@ -50,6 +49,16 @@ class Separation:
     def notes(self) -> list[str]:
         """Sentences that the user should read: a damaged file, a camera that travels."""
         return self._source.notes + self._scene.notes(self.path.name)
+
+    @cached_property
+    def activity(self) -> np.ndarray:
+        """For each frame, the share of the picture that moves, outside the ignored regions."""
+        return self._scene.activity(self.settings)
+
+    @cached_property
+    def events(self) -> list[tuple[int, int]]:
+        """The first and last frame index of each spell of movement."""
+        return find_events(self.times, self.activity)
 
     @cached_property
     def plate_picture(self) -> Picture:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
@@ -12,10 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cleanplate.api.progress import Reading
 from cleanplate.api.result import Separation
 from cleanplate.api.shelf import Shelf
-from cleanplate.errors import CleanplateError
-from cleanplate.job import Job
+from cleanplate.job import Job, Progress
 from cleanplate.media import Source, open_source, read_picture
 from cleanplate.picture import Frame, Picture, PictureFormat
 from cleanplate.separation.glimpse import glimpse
@@ -81,37 +80,21 @@ def _given_background(source: Source, settings: Settings, job: Job) -> Picture |
 
 def _model(source: Source, settings: Settings, given: Picture | None, job: Job) -> Scene:
     # Imported late: the first preview should not wait for the compiler to load.
+    from cleanplate.separation.kernels import on_compiling
     from cleanplate.separation.scene import build_scene
 
-    def overview() -> list[Picture]:
-        return _spread(source, _OVERVIEW_FRAMES, settings)
+    def announce_compiling() -> None:
+        if job.on_progress:
+            job.on_progress(Progress("Compiling for this computer (first run only)", None))
 
-    with closing(_frames_with_progress(source, settings, job)) as frames:
+    reading = Reading(source, settings, job)
+    with closing(reading.frames()) as frames, on_compiling(announce_compiling):
         return build_scene(
             frames,
             settings,
-            job,
+            reading.fit_job,
             is_video=source.is_video,
             models=Shelf(),
             given=given,
-            overview=overview,
+            overview=lambda: _spread(source, _OVERVIEW_FRAMES, settings),
         )
-
-
-def _frames_with_progress(source: Source, settings: Settings, job: Job) -> Generator[Frame]:
-    start = settings.start or 0
-    ends = [end for end in (settings.end, source.duration_hint) if end is not None]
-    length = min(ends) - start if ends else 0
-    count = 0
-    with closing(source.frames(settings.start, settings.end)) as frames:
-        for frame in frames:
-            share = 0.9 * min(1, float(frame.time - start) / length) if length > 0 else None
-            job.report("Reading the clip", share)
-            count += 1
-            yield frame
-    if count < 2:
-        until = "the end" if settings.end is None else f"{settings.end:g} s"
-        raise CleanplateError(
-            f"{source.path.name} has fewer than two frames between {start:g} s and {until}."
-        )
-    job.report("Finding the background", 0.9)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cleanplate.job import Job
 from cleanplate.picture import Picture
-from cleanplate.separation.activity import activity_of
+from cleanplate.separation.activity import moving_cells
 from cleanplate.separation.lift import lift
 from cleanplate.separation.light import Light, measure_light, unexplained
 from cleanplate.separation.measures import edge_strength, spread
@@ -29,6 +29,7 @@ def fit(
     window: Window, settings: Settings, job: Job, guests: Sequence[Picture], given: Picture | None
 ) -> Model:
     """`given` is the empty scene if the user has it; only its brightness is then adapted."""
+    job.report("Finding the background", 0)
     samples = samples_of(window, guests, job)
     canvas, thumbnails, format = samples.canvas, samples.thumbnails, samples.pictures[0].format
     size = thumbnails.shape[2:]
@@ -43,12 +44,14 @@ def fit(
         seed, noise = settled(find_seed(evenly_lit, job), evenly_lit, job)
     del evenly_lit
 
+    job.report("Following the light", 0.35)
     small_seed = resized_view(seed, size)
     light = measure_light(thumbnails[:, 0], small_seed[0])
     brightness = without_suspects(thumbnails, small_seed, resized_view(noise, size) / 2, light)
     brightness[samples.uncovered(range(len(thumbnails)), size)] = np.nan
     solution = solve(brightness, settings.rank, job)
 
+    job.report("Drawing the background at full size", 0.5)
     if given:
         coefficients, typical = light.gain[:, None], np.ones(1, np.float32)
         view_basis = seed[None]
@@ -75,7 +78,7 @@ def fit(
         view_basis,
         _with_wobble(noise, combined(typical, view_basis)),
         solution,
-        activity_of(residuals),
+        moving_cells(residuals),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cleanplate.picture import Picture
 from cleanplate.separation.kernels import kernel
-from cleanplate.separation.scaling import plane_scale, resized
+from cleanplate.separation.scaling import plane_scale, region_slices, resized
 from cleanplate.settings import Settings
 
 _NEIGHBOURHOOD = (3, 3)
@@ -31,8 +31,7 @@ def matte_of(
     else:
         matte = cv2.GaussianBlur(matte, (0, 0), settings.edge_softness / 2)
     for region in settings.ignored_regions:
-        rows = slice(round(region.top * height), round(region.bottom * height))
-        matte[rows, round(region.left * width) : round(region.right * width)] = 0
+        matte[region_slices(region, matte.shape)] = 0
     return matte
 
 

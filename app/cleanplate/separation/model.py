@@ -24,7 +24,7 @@ class Model:
     view_basis: np.ndarray  # rank x 3 x height x width, at the size of a view
     noise: np.ndarray  # 2 x height x width: brightness and colour, at the size of a view
     solution: Solution
-    activity: np.ndarray
+    moving_cells: np.ndarray
     _latest: tuple[bytes, list[np.ndarray]] = field(default=(b"", []), init=False, repr=False)
 
     def __post_init__(self) -> None:

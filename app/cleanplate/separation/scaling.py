@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from cleanplate.picture import Picture, PictureFormat
+from cleanplate.settings import Region
 
 VIEW_PIXELS = 110_000
 _RGB_TO_VIEW = np.array(
@@ -58,3 +59,11 @@ def view_of(picture: Picture, shape: Shape) -> np.ndarray:
         np.subtract(resized(plane, shape), np.float32(zero), out=out)
     view *= np.float32(plane_scale(format))
     return np.tensordot(_RGB_TO_VIEW, view, 1) if format.layout == "rgb" else view
+
+
+def region_slices(region: Region, shape: tuple[int, ...]) -> tuple[slice, slice]:
+    height, width = shape
+    return (
+        slice(round(region.top * height), round(region.bottom * height)),
+        slice(round(region.left * width), round(region.right * width)),
+    )

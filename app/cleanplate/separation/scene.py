@@ -10,11 +10,11 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from cleanplate.events import find_events
 from cleanplate.job import Job
 from cleanplate.layers import Layers
 from cleanplate.picture import Frame, Picture
 from cleanplate.separation import segment
+from cleanplate.separation.activity import activity_of
 from cleanplate.separation.fit import fit
 from cleanplate.separation.matte import matte_of
 from cleanplate.separation.model import Model
@@ -61,8 +61,11 @@ class Scene:
     times: list[Fraction] = field(default_factory=list)
     cuts: list[int] = field(default_factory=list)
     travels: list[range] = field(default_factory=list)  # where the camera moves too far
-    activity: np.ndarray = field(default_factory=lambda: np.empty(0))
-    events: list[tuple[int, int]] = field(default_factory=list)
+    moving_cells: list[np.ndarray] = field(default_factory=list)  # window by window
+
+    def activity(self, settings: Settings) -> np.ndarray:
+        """The share of each frame that moves."""
+        return np.concatenate([activity_of(c, settings.ignored_regions) for c in self.moving_cells])
 
     def judge(self, index: int, frame: Frame, settings: Settings) -> Verdict:
         """What one frame says on its own."""
@@ -154,7 +157,6 @@ def build_scene(
     """
     scene = Scene(models, is_video)
     overview = cache(overview)
-    activity = []
     for window in scan(
         frames, solver_size=settings.solver_size, steadying=settings.steadying, find_cuts=is_video
     ):
@@ -168,7 +170,7 @@ def build_scene(
         span = range(window.first, window.first + len(window))
         scene.spans.append(span)
         scene.times += window.times[repeated:]
-        activity.append(model.activity[repeated:])
+        scene.moving_cells.append(model.moving_cells[repeated:])
         if window.after_cut:
             scene.cuts.append(window.first)
         if window.after_travel:
@@ -178,8 +180,6 @@ def build_scene(
         if job.on_preview:
             job.on_preview(model.plate())
         window.samples.clear()
-    scene.activity = np.concatenate(activity)
-    scene.events = find_events(scene.times, scene.activity)
     return scene
 
 
