@@ -10,6 +10,7 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from cleanplate.media.filters import filter_graph, filtered, plane_views
@@ -34,11 +35,11 @@ class Converter:
         self._is_anamorphic = pixel_aspect != 1
         # Stretch, never shrink: no detail is lost.
         self._size = (
-            round(first.width * max(pixel_aspect, 1)),
-            round(first.height / min(pixel_aspect, 1)),
+            round(first.width * max(float(pixel_aspect), 1)),
+            round(first.height / min(float(pixel_aspect), 1)),
         )
         self.format = _format_for(first, self._size[::-1] if self._transpose else self._size)
-        self._graphs: dict[object, av.filter.Graph] = {}
+        self._graphs: dict[object, Graph] = {}
         self._tables: dict[object, np.ndarray] = {}
         self._lock = threading.Lock()
 
@@ -158,7 +159,7 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:
     if matrix is None:
         return False, None
     # A player shows the stored point (x, y) at (ax + cy, bx + dy).
-    a, b, _, c, d, *_ = np.frombuffer(matrix, np.int32).tolist()
+    a, b, _, c, d, *_ = np.frombuffer(bytes(matrix), np.int32).tolist()
     transpose = abs(b) > abs(a)
     across, down = (c < 0, b < 0) if transpose else (a < 0, d < 0)
     return transpose, {(True, False): 1, (False, True): 0, (True, True): -1}.get((across, down))

@@ -12,6 +12,9 @@ from cleanplate.media.timestamps import Clock
 
 _PACKETS_BETWEEN_ENTRIES = 4  # keeps the index small where every frame is a keyframe
 
+# What one packet tells the decoder for the sake of all that follow, such as a palette.
+Lasting = dict[str, av.packet.PacketSideData]
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -23,6 +26,7 @@ class Entry:
     size: int
     file_stamp: int | None
     clock: Clock  # as it stood before this packet
+    lasting: Lasting
 
 
 class Index:
@@ -43,11 +47,17 @@ class Index:
                 number = i - rows[0][0]
                 if not row.is_discard and number >= self._next_number():
                     stamp = row.timestamp
-                    self._entries.append(Entry(stamp, number, row.pos, row.size, stamp, clock))
+                    self._entries.append(Entry(stamp, number, row.pos, row.size, stamp, clock, {}))
             self.reach = float("inf")
 
     def note(
-        self, number: int, packet: av.Packet, file_stamp: int | None, before: Clock, after: Clock
+        self,
+        number: int,
+        packet: av.Packet,
+        file_stamp: int | None,
+        before: Clock,
+        after: Clock,
+        lasting: Lasting,
     ) -> None:
         with self._lock:
             if after.stamp <= self.reach:
@@ -58,7 +68,9 @@ class Index:
             # Where stamps crowd, frames are nudged apart, and a reader must see all of the crowd.
             is_clear = after.stamp > (before.highest or 0) + after.step // 4
             if packet.is_keyframe and is_clear and number >= self._next_number():
-                entry = Entry(after.stamp, number, packet.pos, packet.size, file_stamp, before)
+                entry = Entry(
+                    after.stamp, number, packet.pos, packet.size, file_stamp, before, lasting
+                )
                 self._entries.append(entry)
 
     def entries_before(self, stamp: Fraction | float) -> Iterator[Entry]:

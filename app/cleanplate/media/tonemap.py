@@ -28,7 +28,7 @@ _SIDE = np.linspace(-1, 1, 65)
 _NODES = np.round(512 + 128 * _SIDE + 384 * _SIDE**3).clip(0, 1023)
 # For each value of U or V, its place among the nodes in 64ths.
 _PLACES = np.interp(np.arange(1024), _NODES, 64 * np.arange(len(_NODES))).round()
-_PLACES = _PLACES.clip(0, 64 * (len(_NODES) - 1) - 1).astype(np.uint32)
+_PLACES = _PLACES.clip(0, 64 * (len(_NODES) - 1) - 1).astype(np.int32)
 _SHAPE = 3, len(_NODES), len(_NODES), _LUMAS
 
 _tables: dict[str, np.ndarray] = {}
@@ -49,8 +49,9 @@ def table_for(frame: av.VideoFrame) -> np.ndarray:
 
 def tone_map(planes: Sequence[np.ndarray], table: np.ndarray) -> list[np.ndarray]:
     """Ten-bit 4:2:0 planes to eight-bit ones."""
+    luma, u, v = map(np.ascontiguousarray, planes)
     mapped = [np.empty(plane.shape, np.uint8) for plane in planes]
-    _look_up(*map(np.ascontiguousarray, planes), table.reshape(3, -1), _PLACES, *mapped)
+    _look_up(luma, u, v, table.reshape(3, -1), _PLACES, mapped[0], mapped[1], mapped[2])
     return mapped
 
 
@@ -105,14 +106,13 @@ def _look_up(
     for row in range(u.shape[0]):
         rows = 2 * row, min(2 * row + 1, height - 1)
         for column in range(u.shape[1]):
-            place_u = np.int64(places[u[row, column] & 1023])
-            place_v = np.int64(places[v[row, column] & 1023])
+            place_u, place_v = places[u[row, column] & 1023], places[v[row, column] & 1023]
             node = (place_u >> 6) * _NEXT_U + (place_v >> 6) * _NEXT_V
             past_u, past_v = place_u & 63, place_v & 63
             total = 0
             for y in rows:
                 for x in (2 * column, min(2 * column + 1, width - 1)):
-                    value = np.int64(luma[y, x] & 1023)
+                    value = luma[y, x] & 1023
                     new_luma[y, x] = _between_nodes(luma_table, node + value, past_u, past_v)
                     total += value
             new_u[row, column] = _between_nodes(u_table, node + (total >> 2), past_u, past_v)

@@ -5,19 +5,22 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Final
 
 import av
 from av.container import InputContainer
 
 from cleanplate.errors import CleanplateError
 from cleanplate.media.containers import open_container, read_only
-from cleanplate.media.index import Entry, Index
+from cleanplate.media.index import Entry, Index, Lasting
 from cleanplate.media.source import MAX_PIXELS, check_count, check_size
 from cleanplate.media.timestamps import Clock, rising
 
 _USUAL_RATE = 25
 _LONGEST_BROADCAST_GAP = 10  # seconds; FFmpeg's own rule
 _MOST_ERRORS_IN_A_ROW = 100
+_FRAMES_TO_SETTLE = 12  # after a seek, before shuffled stamps fall into place
+_LASTING: Final = ("palette", "new_extradata")
 
 Stamped = tuple[Fraction, av.VideoFrame]
 
@@ -50,22 +53,26 @@ class Track:
             may_jump=not self._has_table,
             longest_gap=gap if self._is_broadcast else None,
         )
+        self._is_shuffled = False
         self.index = Index()
-        self.damaged: set[int | None] = set()  # stamps
+        self.damaged: set[int] = set()  # stamps
         # Known once a reader has reached the end:
         self.last_stamp: int | None = None
         self.breaks_off = False
 
     def decode(self, stamp: Fraction | None = None, lead: int = 0) -> Generator[Stamped]:
         """Frames to the end, from at least `lead` frames before the one shown at `stamp`."""
-        for entry in self._entries_before(stamp):
-            with closing(self._decode_from(entry)) as frames:
-                head = list(itertools.islice(frames, lead + 1))
-                if entry is None or stamp is None or (len(head) > lead and head[-1][0] <= stamp):
-                    while head:
-                        yield head.pop(0)
-                    yield from frames
-                    return
+        last = None
+        with closing(self._decode(stamp, lead, "AUTO")) as frames:
+            for last, frame in frames:
+                yield last, frame
+        # Damage near the end makes a threaded decoder drop the frames that it still holds.
+        if last is None or last + self.step <= (self.last_stamp or 0):
+            # It also blames the wrong packets, so these are counted afresh.
+            entry = next(self._entries_before(last))
+            self.damaged = {at for at in list(self.damaged) if entry and at < entry.stamp}
+            with closing(self._decode(last, 0, "SLICE")) as frames:
+                yield from (item for item in frames if last is None or item[0] > last)
 
     def has_entry_between(self, low: Fraction, high: Fraction) -> bool:
         entry = next(self._entries_before(high))
@@ -74,7 +81,7 @@ class Track:
     def keyframes_near(self, stamps: Iterable[Fraction]) -> Generator[Stamped]:
         """The keyframe before each stamp, once each, going by the file's own index."""
         with open_container(self.path) as container:
-            stream = self._prepare(container, threads="SLICE")
+            stream = self._stream(container)
             seen = set()
             for stamp in stamps:
                 with suppress(av.FFmpegError, StopIteration):
@@ -86,6 +93,18 @@ class Track:
                         seen.add(raw)
                         frames = stream.decode(packet) or stream.decode(None)
                         yield Fraction(raw), next(iter(frames))
+
+    def _decode(self, stamp: Fraction | None, lead: int, threads: str) -> Generator[Stamped]:
+        if self._is_shuffled:
+            lead += _FRAMES_TO_SETTLE
+        for entry in self._entries_before(stamp):
+            with closing(self._decode_from(entry, threads)) as frames:
+                head = list(itertools.islice(frames, lead + 1))
+                if entry is None or stamp is None or (len(head) > lead and head[-1][0] <= stamp):
+                    while head:
+                        yield head.pop(0)
+                    yield from frames
+                    return
 
     def _entries_before(self, stamp: Fraction | None) -> Iterator[Entry | None]:
         """The nearest first. None stands for the start of the file."""
@@ -99,18 +118,29 @@ class Track:
             return
         if self._has_table:
             with open_container(self.path) as container:
-                self.index.take_table(self._prepare(container), self._first_clock)
+                self.index.take_table(self._stream(container), self._first_clock)
         elif self.last_stamp is None:
             with closing(self._packets(next(self.index.entries_before(stamp), None))) as packets:
                 for _ in packets:
                     if self.index.reach > stamp:
                         break
 
-    def _decode_from(self, entry: Entry | None) -> Generator[Stamped]:
-        with closing(self._packets(entry)) as packets:
-            frames = self._decoded(packets, is_midway=entry is not None)
-            stamped = ((f.dts if self._by_decoding_time else f.pts, f) for f in frames)
+    def _decode_from(self, entry: Entry | None, threads: str) -> Generator[Stamped]:
+        with closing(self._packets(entry, threads)) as packets:
+            stamped = self._stamped(self._decoded(packets, is_midway=entry is not None))
+            if entry:  # there is nothing to count on from
+                stamped = itertools.dropwhile(lambda item: item[0] is None, stamped)
             yield from rising(stamped, self.step)
+
+    def _stamped(
+        self, frames: Iterator[av.VideoFrame]
+    ) -> Iterator[tuple[int | None, av.VideoFrame]]:
+        before = None
+        for frame in frames:
+            stamp = frame.dts if self._by_decoding_time else frame.pts
+            self._is_shuffled |= stamp is not None and before is not None and stamp < before
+            before = stamp
+            yield stamp, frame
 
     def _decoded(self, packets: Iterator[av.Packet], is_midway: bool) -> Iterator[av.VideoFrame]:
         # Pictures shown before a keyframe may lean on others that a seek has passed over.
@@ -118,41 +148,43 @@ class Track:
         for packet in packets:
             try:
                 frames = packet.decode()
-            except EOFError:
-                return
             except av.FFmpegError:
                 if is_sound:
-                    self.damaged.add(packet.pts)
+                    self.damaged.add(self.last_stamp or 0 if packet.pts is None else packet.pts)
                 continue
             for frame in frames:
                 if is_sound := is_sound or frame.key_frame:
                     if frame.is_corrupt:
-                        self.damaged.add(frame.pts)
+                        self.damaged.add(frame.pts or 0)
                     yield frame
 
-    def _packets(self, entry: Entry | None) -> Generator[av.Packet]:
-        """Restamped packets from an entry on, then the empty ones that drain a decoder."""
+    def _packets(self, entry: Entry | None, threads: str = "SLICE") -> Generator[av.Packet]:
+        """Restamped packets from an entry on, then the empty one that drains a decoder."""
         container, packets = self._open_at(entry)
         with container:
+            self._stream(container).codec_context.thread_type = threads
+            lasting = entry.lasting if entry else {}
             clock = entry.clock if entry else self._first_clock
             pairs = itertools.pairwise(itertools.chain(packets, [av.Packet()]))
             for number, (packet, following) in enumerate(pairs, entry.number if entry else 0):
                 check_count(self.path, number + 1)
                 self.breaks_off |= packet.is_corrupt and not following.size
+                if entry and number == entry.number:
+                    _attach(lasting, packet)
+                lasting = _lasting_after(packet, lasting)
                 if not packet.is_discard:  # hidden by an edit list, but others lean on it
                     raw, before = self._raw_stamp(packet), clock
                     next_raw = None if following.is_discard else self._raw_stamp(following)
                     clock = clock.after(raw, next_raw, packet.is_keyframe)
                     if not self._has_table:
-                        self.index.note(number, packet, raw, before, clock)
+                        self.index.note(number, packet, raw, before, clock, lasting)
                     packet.pts = clock.stamp
                     packet.dts = clock.stamp if self._by_decoding_time else None
                 yield packet
             self.last_stamp = clock.highest
             drain: av.Packet = av.Packet()
             drain.stream = container.streams[self.number]
-            # Each damaged packet that the decoder's threads still hold interrupts the draining.
-            yield from itertools.repeat(drain, _MOST_ERRORS_IN_A_ROW)
+            yield drain
 
     def _raw_stamp(self, packet: av.Packet) -> int | None:
         return packet.dts if self._by_decoding_time else packet.pts
@@ -161,7 +193,7 @@ class Track:
         if entry and (found := self._seek(entry)):
             return found
         container = open_container(self.path)
-        packets = self._demux(container, self._prepare(container))
+        packets = self._demux(container, self._stream(container))
         # Some files cannot be sought in; passing over packets is still far cheaper than decoding.
         return container, itertools.islice(
             _from_first_keyframe(packets), entry.number if entry else 0, None
@@ -172,7 +204,7 @@ class Track:
         if entry.position is None or entry.file_stamp is None:
             return None
         container = open_container(self.path)
-        stream = self._prepare(container)
+        stream = self._stream(container)
         with suppress(av.FFmpegError):
             if self._is_broadcast:
                 earlier = next(self.index.entries_before(entry.stamp - 1), None)
@@ -180,20 +212,22 @@ class Track:
             else:
                 container.seek(entry.file_stamp, stream=stream)
             packets = self._demux(container, stream)
+            lasting: Lasting = {}
             for packet in packets:
+                lasting = _lasting_after(packet, lasting)
                 is_in_place = (packet.pos, packet.size) == (entry.position, entry.size)
                 if is_in_place and entry.file_stamp in (packet.pts, packet.dts):
+                    _attach(lasting, packet)
                     return container, itertools.chain([packet], packets)
                 if (packet.pos or 0) > entry.position:
                     break
         container.close()
         return None
 
-    def _prepare(self, container: InputContainer, threads: str = "AUTO") -> av.VideoStream:
+    def _stream(self, container: InputContainer) -> av.VideoStream:
         stream = container.streams[self.number]
         assert isinstance(stream, av.VideoStream)
         read_only(container, stream)
-        stream.codec_context.thread_type = threads
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         return stream
 
@@ -221,6 +255,16 @@ def _from_first_keyframe(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
         skipped.append(packet)
     yield from skipped
     yield from packets
+
+
+def _lasting_after(packet: av.Packet, before: Lasting) -> Lasting:
+    new = {kind: packet.get_sidedata(kind) for kind in _LASTING if packet.has_sidedata(kind)}
+    return before | new if new else before
+
+
+def _attach(lasting: Lasting, packet: av.Packet) -> None:
+    for side_data in lasting.values():
+        packet.set_sidedata(side_data)
 
 
 def as_fraction(ratio: av.AVRational | int) -> Fraction:
