@@ -1,11 +1,12 @@
 """Starting and ending the app."""
 
 import gc
+import os
 import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from cleanplate.gui import tasks, theme
@@ -14,13 +15,16 @@ from cleanplate.gui.window import MainWindow
 
 
 def main(files: list[Path]) -> int:
-    application = QApplication(sys.argv[:1])
+    application = _connect_to_display()
     window = open_window(files)
     _end_on_signals(application)
     status = application.exec()
     window.hide()
     window.stop_all_work()
-    tasks.wait_for_threads()
+    if not tasks.wait_for_threads(patience=1):
+        # The compiler cannot be interrupted, and shutting Python down under it would crash.
+        window.preferences.flush()
+        os._exit(status)
     return status
 
 
@@ -38,6 +42,24 @@ def open_window(files: list[Path]) -> MainWindow:
     window.show()
     QTimer.singleShot(0, window, lambda: tasks.start_thread(_warm_up))
     return window
+
+
+def _connect_to_display() -> QApplication:
+    """Qt's own answer to a display that it cannot use is to abort."""
+
+    def explain(kind: QtMsgType, _context: object, message: str) -> None:
+        if kind != QtMsgType.QtFatalMsg:
+            warnings.append(message)
+            return
+        cause = warnings[0].strip() if warnings else message
+        print(f"The window cannot be opened: {cause}.", file=sys.stderr, flush=True)
+        os._exit(1)
+
+    warnings: list[str] = []
+    qInstallMessageHandler(explain)
+    application = QApplication(sys.argv[:1])
+    qInstallMessageHandler(None)
+    return application
 
 
 def _warm_up() -> None:

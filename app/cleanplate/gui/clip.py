@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from cleanplate.errors import CleanplateError
+from cleanplate.gui.opening import Footage
 from cleanplate.gui.reel import Reel
 from cleanplate.gui.tasks import Task
 from cleanplate.job import Job
@@ -43,10 +44,10 @@ class Clip(QObject):
     separated = Signal(object)  # this clip
     change_refused = Signal(str)
 
-    def __init__(self, path: Path, *, is_sample: bool = False) -> None:
-        super().__init__()
-        self.path = path
-        self.is_sample = is_sample
+    def __init__(self, footage: Footage, parent: QObject) -> None:
+        super().__init__(parent)
+        self.footage = footage
+        self.path = footage.path
         self.settings = Settings()
         self.history = QUndoStack(self)
         self.state = State.WAITING
@@ -62,6 +63,11 @@ class Clip(QObject):
     @property
     def name(self) -> str:
         return self.path.name or str(self.path)
+
+    @property
+    def folder(self) -> Path | None:
+        """Where its exports go unless the user has chosen somewhere else."""
+        return None if self.footage.is_sample else self.path.parent
 
     @property
     def can_start(self) -> bool:
@@ -110,6 +116,7 @@ class Clip(QObject):
         """Give up the result, to save memory. It is made again when it is next needed."""
         self.reel = self.preview = None
         self.stop()
+        self.pictures_changed.emit()
 
     def apply(self, settings: Settings) -> None:
         self.settings = settings
@@ -127,9 +134,7 @@ class Clip(QObject):
         """Runs in a thread."""
         from cleanplate.gui import engine
 
-        if self.is_sample and not self.path.exists():
-            engine.write_sample(self.path, job)
-        return engine.separate(self.path, settings, job=job)
+        return engine.separate(self.footage.prepare(job), settings, job=job)
 
     def _show_preview(self, picture: Picture) -> None:
         if not self.reel:

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from cleanplate.gui.clip import Clip, State
+from cleanplate.gui.opening import Footage
 
 # Results held in memory. Further clips wait until they are looked at or exported.
 _HELD = 8
@@ -25,14 +26,16 @@ class Clips(QObject):
         self._scheduling = QTimer(self, singleShot=True, interval=0)
         self._scheduling.timeout.connect(self._schedule)
 
-    def add(self, path: Path, *, is_sample: bool = False) -> Clip:
-        """A file that is open already keeps its place, and gets another try if it needs one."""
+    def add(self, footage: Footage) -> Clip:
+        """What is open already keeps its place, and starts again if it failed or has changed."""
         for clip in self.all:
-            if clip.path == path:
-                if clip.state in (State.FAILED, State.CANCELLED):
-                    clip.stop()
+            if clip.footage == footage:
+                changed = footage.modified != clip.footage.modified and not footage.is_sample
+                if changed or clip.state in (State.FAILED, State.CANCELLED):
+                    clip.footage.modified = footage.modified
+                    clip.release()
                 return clip
-        clip = Clip(path, is_sample=is_sample)
+        clip = Clip(footage, self)
         clip.state_changed.connect(self._on_state_changed)
         clip.progressed.connect(self.changed)
         clip.separated.connect(self.separated)
@@ -60,6 +63,7 @@ class Clips(QObject):
             self._by_last_use.remove(clip)
             self.select(self.all[min(place, len(self.all) - 1)] if self.all else None)
             clip.release()
+            clip.deleteLater()
 
     def clear(self) -> None:
         while self.current:
@@ -67,7 +71,11 @@ class Clips(QObject):
 
     def inputs(self) -> list[Path]:
         """Every file in use, none of which may be written to."""
-        return [path for clip in self.all for path in (clip.path, *clip.settings.images)]
+        return [
+            path
+            for clip in self.all
+            for path in (clip.path, *clip.footage.photos, *clip.settings.images)
+        ]
 
     def _on_state_changed(self) -> None:
         self._scheduling.start()

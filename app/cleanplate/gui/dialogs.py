@@ -11,8 +11,19 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QWidget
 
 from cleanplate.gui.widgets import STRETCH, button, column, described, label, row
 
-IMAGES = "Images (*.png *.jpg *.jpeg *.tif *.tiff *.bmp *.webp);;All files (*)"
+_VIDEOS = "mp4 mov m4v mkv webm avi wmv mpg mpeg mts m2ts ts mxf flv 3gp ogv dv y4m gif"
+_PHOTOS = "png jpg jpeg heic tif tiff bmp webp"
+
+
+def _filter(name: str, suffixes: str) -> str:
+    patterns = " ".join(f"*.{suffix} *.{suffix.upper()}" for suffix in suffixes.split())
+    return f"{name} ({patterns});;All files (*)"
+
+
+CLIPS = _filter("Videos and photos", f"{_VIDEOS} {_PHOTOS}")
+IMAGES = _filter("Images", _PHOTOS)
 SETTINGS = "Cleanplate settings (*.toml)"
+_BRIEF = QFileDialog.Option.HideNameFilterDetails
 
 
 def confirm(parent: QWidget, question: str, detail: str, *, yes: str, no: str = "Cancel") -> bool:
@@ -32,13 +43,12 @@ def confirm(parent: QWidget, question: str, detail: str, *, yes: str, no: str = 
 
 
 def choose_files(parent: QWidget, title: str, folder: Path, kinds: str) -> list[Path]:
-    return [
-        Path(name) for name in QFileDialog.getOpenFileNames(parent, title, str(folder), kinds)[0]
-    ]
+    names, _ = QFileDialog.getOpenFileNames(parent, title, str(folder), kinds, options=_BRIEF)
+    return [Path(name) for name in names]
 
 
 def choose_file(parent: QWidget, title: str, folder: Path, kinds: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, str(folder), kinds)
+    name, _ = QFileDialog.getOpenFileName(parent, title, str(folder), kinds, options=_BRIEF)
     return Path(name) if name else None
 
 

@@ -48,9 +48,8 @@ class ExportDialog(QDialog):
         self.backdrop = controls.BackdropChoice("Backdrop", "What the new backdrop is.", {})
         self.backdrop.edited.connect(self._set_backdrop)
         self._backdrop_label = label("Backdrop")
-        beside = None if clip.is_sample else clip.path.parent
         self.folder = described(
-            QLineEdit(str(self._preferences.folder("export", beside))), "Folder"
+            QLineEdit(str(self._preferences.folder("export", clip.folder))), "Folder"
         )
         self.folder.textChanged.connect(self._refresh)
         browse = button("Choose…", self._browse)
@@ -94,7 +93,7 @@ class ExportDialog(QDialog):
         if not self._settle_replacing(exports):
             return
         self._preferences.set(self._habit, self._chosen_kinds())
-        if exports[0].folder != self._clip.path.parent:
+        if exports[0].folder != self._clip.folder:
             self._preferences.remember_folder("export", exports[0].folder)
         else:
             self._preferences.set("folders/export", "")  # go on exporting beside each clip
@@ -124,7 +123,7 @@ class ExportDialog(QDialog):
     def _plan(self) -> list[Export]:
         folder = Path(os.path.expanduser(self.folder.text()))  # noqa: PTH111 (never raises)
         if not folder.is_absolute():
-            folder = (Path.home() if self._clip.is_sample else self._clip.path.parent) / folder
+            folder = (self._clip.folder or Path.home()) / folder
         stems = unique_stems([clip.path for clip in self._clips.all])
         shared = {"quality": self.quality.currentData()}
         if self.kinds["composite"].isChecked():

@@ -84,7 +84,8 @@ class Exports(QObject):
             separation = separation.with_settings(export.settings)
         else:
             separation = None
-        export.state, export.task = State.WORKING, Task(partial(export.run, separation))
+        export.state = State.WORKING
+        export.task = Task(partial(export.run, separation), writes_files=True)
         export.task.progressed.connect(self.changed)
         export.task.succeeded.connect(partial(self._succeed, export))
         export.task.failed.connect(partial(self._fail, export))

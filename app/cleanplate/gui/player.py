@@ -117,6 +117,8 @@ class Player(QObject):
 
     def _request(self) -> None:
         self._run += 1
+        if self.speed and not self.reel:
+            self.set_speed(0)
         self.moved.emit()
         if self.reel:
             last = self._course()[-1] if self.speed else self.position

@@ -20,6 +20,9 @@ class Preferences:
     def set(self, key: str, value: object) -> None:
         self._store.setValue(key, value)
 
+    def flush(self) -> None:
+        self._store.sync()
+
     def folder(self, purpose: str, default: Path | None = None) -> Path:
         """The folder last used for this purpose, if it is still there."""
         stored = self.get(f"folders/{purpose}", "")

@@ -128,7 +128,7 @@ class Saving(QObject):
         return lambda: rendering.still(reel.frame(index), *view)
 
     def _choose(self, clip: Clip, title: str, ending: str, kinds: str) -> Path | None:
-        folder = self._preferences.folder("export", None if clip.is_sample else clip.path.parent)
+        folder = self._preferences.folder("export", clip.folder)
         suggestion = (
             self._preferences.folder("save", folder) / f"{unique_stems([clip.path])[0]}_{ending}"
         )
@@ -139,11 +139,9 @@ class Saving(QObject):
         return path
 
     def _in_thread(self, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        task = Task(lambda job: work())
-        task.setParent(self)
+        task = Task(lambda job: work(), writes_files=True)
         task.succeeded.connect(then)
         task.failed.connect(self._news.warn)
-        task.succeeded.connect(task.deleteLater)
         task.start()
 
     def _copy(self, news: str, image: QImage) -> None:

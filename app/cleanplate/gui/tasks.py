@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal, SignalInstance
+from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal, SignalInstance
 
 from cleanplate.errors import Cancelled, CleanplateError
 from cleanplate.gui import wording
@@ -18,18 +18,19 @@ _SECONDS_BETWEEN_REPORTS = 0.1
 Request = Callable[[threading.Event], Iterator[Any]]
 
 
-def start_thread(work: Callable[[], object]) -> None:
-    threading.Thread(target=work, name=_THREAD_NAME).start()
+def start_thread(work: Callable[[], object], *, writes_files: bool = False) -> None:
+    threading.Thread(target=work, name=_THREAD_NAME, daemon=not writes_files).start()
 
 
 def running_threads() -> list[threading.Thread]:
     return [thread for thread in threading.enumerate() if thread.name == _THREAD_NAME]
 
 
-def wait_for_threads() -> None:
-    """Let cancelled work tidy up after itself."""
-    while running := running_threads():
-        running[0].join()
+def wait_for_threads(patience: float | None = None) -> bool:
+    """Whether they all ended in time. Those that write files are always left to tidy up."""
+    for thread in running_threads():
+        thread.join(patience if thread.daemon else None)
+    return not running_threads()
 
 
 class Task(QObject):
@@ -45,9 +46,11 @@ class Task(QObject):
     failed = Signal(str)
     _posted = Signal(object)
 
-    def __init__(self, work: Callable[[Job], Any], first_step: str = "Getting ready") -> None:
-        super().__init__()
-        self.progress = Progress(first_step, None)
+    def __init__(self, work: Callable[[Job], Any], *, writes_files: bool = False) -> None:
+        # With a parent it is deleted on the window's thread, whichever thread lets go of it last.
+        super().__init__(QCoreApplication.instance())
+        self.progress = Progress("Getting ready", None)
+        self._writes_files = writes_files
         self._work = work
         self._job = Job(self._on_progress, self._on_preview)
         self._cancelled = False
@@ -56,7 +59,7 @@ class Task(QObject):
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(self) -> None:
-        start_thread(self._run)
+        start_thread(self._run, writes_files=self._writes_files)
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -81,6 +84,7 @@ class Task(QObject):
             self._posted.emit(partial(_report, error, self.failed))
         else:
             self._posted.emit(lambda: self.succeeded.emit(result))
+        self.deleteLater()
 
     def _on_progress(self, progress: Progress) -> None:
         now, new_step = time.monotonic(), progress.step != self.progress.step

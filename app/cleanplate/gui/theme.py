@@ -1,6 +1,5 @@
 """Colours, symbols and the style sheet, in light or dark as the system asks."""
 
-import tempfile
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -69,6 +68,7 @@ DARK = Colours(
     warning_wash="#3a301c",
     success="#55cf94",
 )
+_SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 _choice, _current = "system", LIGHT
 
 
@@ -86,14 +86,14 @@ def choose(choice: str) -> None:
     """Use the "light", "dark" or "system" colours in every window."""
     global _choice, _current
     _choice = choice
-    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    _current = DARK if choice == "dark" or (choice == "system" and system_is_dark) else LIGHT
+    hints, wanted = QGuiApplication.styleHints(), _SCHEMES.get(choice)
+    hints.setColorScheme(wanted or Qt.ColorScheme.Unknown)  # for title bars and native dialogs
+    _current = DARK if (wanted or hints.colorScheme()) == Qt.ColorScheme.Dark else LIGHT
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setPalette(_palette(_current))
     template = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
-    images = {"tick": _file("tick", _current.on_accent), "down": _file("down", _current.muted)}
-    application.setStyleSheet(template.substitute(asdict(_current) | images))
+    application.setStyleSheet(template.substitute(asdict(_current), assets=ASSETS.as_posix()))
     for window in application.topLevelWidgets():
         for target in window.findChildren(QObject):
             if isinstance(target, QAction | QAbstractButton) and target.property("glyph"):
@@ -122,18 +122,6 @@ def glyph(name: str, colour: str, size: int = 72) -> QPixmap:
 
 def app_icon() -> QIcon:
     return QIcon(str(ASSETS / "icon.svg"))
-
-
-@cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="cleanplate-")
-
-
-def _file(name: str, colour: str) -> str:
-    """A style sheet takes its images from files only."""
-    path = Path(_scratch().name) / f"{name}-{colour[1:]}.png"
-    glyph(name, colour, 48).save(str(path))
-    return path.as_posix()
 
 
 def _palette(colours: Colours) -> QPalette:

@@ -41,7 +41,7 @@ class Viewer(QWidget):
         super().__init__()
         described(self, "Pictures").setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(360, 200)
+        self.setMinimumSize(360, 130)
         self.setMouseTracking(True)
         self.camera = Camera()
         self.regions = regions.RegionEditor(self)

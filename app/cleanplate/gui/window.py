@@ -68,10 +68,7 @@ class MainWindow(QMainWindow):
 
     def open_paths(self, paths: list[Path]) -> None:
         """A settings file among them applies to the others, or if it is alone to the open clip."""
-        clip_paths = opening.clip_paths(paths)
-        clips = [
-            self.clips.add(path, is_sample=path == opening.sample_path()) for path in clip_paths
-        ]
+        clips = [self.clips.add(footage) for footage in opening.footage_in(paths)]
         if clips:
             self.news.hide()
             self.clips.select(clips[0])
@@ -158,6 +155,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(
             wording.as_title(f"{clip.name} \N{EN DASH} Cleanplate") if clip else "Cleanplate"
         )
+        in_queue = self.page.queue.list.hasFocus()
         page = self.page if clip else self.welcome
         self._pages.setCurrentWidget(page)
         for card in self.saving.progress, self.news:
@@ -167,7 +165,7 @@ class MainWindow(QMainWindow):
         if not clip:
             self.welcome.show_recent(self.preferences.recent_files())
             self.welcome.setFocus()
-        elif not self.page.queue.list.hasFocus():
+        elif not in_queue:
             self.page.viewer.setFocus()
 
     def _show_history(self) -> None:
@@ -184,7 +182,7 @@ class MainWindow(QMainWindow):
         self._veil.raise_()
 
     def _remember(self, clip: Clip) -> None:
-        if not clip.is_sample:
+        if not (clip.footage.is_sample or clip.footage.photos):
             self.preferences.remember_file(clip.path)
             self.preferences.remember_folder("open", clip.path.parent)
 
@@ -206,7 +204,7 @@ class MainWindow(QMainWindow):
 
     def _choose_files(self) -> None:
         folder = self.preferences.folder("open")
-        self.open_paths(dialogs.choose_files(self, "Open", folder, opening.video_filter()))
+        self.open_paths(dialogs.choose_files(self, "Open", folder, dialogs.CLIPS))
 
     def _choose_folder(self) -> None:
         start = self.preferences.folder("open")

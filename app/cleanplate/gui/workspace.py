@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from cleanplate.gui import theme, wording
@@ -66,7 +67,12 @@ class Workspace(QWidget):
         middle.setStretchFactor(self.viewer, 1)
         body = row(self.queue, middle, self.sidebar, spacing=0)
         self.setLayout(column(self._header(), body, spacing=0))
+        # A click on anything but a text field gives the keys back to playback.
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._connect()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.viewer.setFocus()
 
     def add_card(self, card: QWidget) -> None:
         self.cards.addWidget(card, alignment=Qt.AlignmentFlag.AlignHCenter)
