@@ -83,6 +83,7 @@ def test_any_value_is_taken_or_refused_by_name(name, value):
         ("ignored_regions = [[0, 0, 640, 40]]", "ignored_regions: .*right must be a share"),
         ("ignored_regions = [[0.5, 0, 0.2, 1]]", "left before right"),
         ("start = 5\nend = 2", r"end \(2\) must be after start \(5\)"),
+        ("", "empty"),
         ("version = 2", "version is 2"),
     ],
 )

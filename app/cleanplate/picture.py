@@ -161,4 +161,5 @@ def _yuv_to_rgb(matrix: str) -> np.ndarray:
     blue_difference = ([0, 0, 1] - luma) / (2 - 2 * blue)
     red_difference = ([1, 0, 0] - luma) / (2 - 2 * red)
     inverse = np.linalg.inv([219 * luma, 224 * blue_difference, 224 * red_difference]) * 255
+    inverse = np.round(inverse * 1024) / 1024  # as OpenCV will, or greys would gain a tint
     return np.column_stack([inverse, -inverse @ [16, 128, 128]])

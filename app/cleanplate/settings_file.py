@@ -7,8 +7,6 @@ from dataclasses import asdict, astuple, fields, replace
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from cleanplate.errors import CleanplateError
 from cleanplate.export.staging import staged
 from cleanplate.settings import Settings
@@ -29,6 +27,8 @@ def load_settings(path: str | os.PathLike[str]) -> Settings:
 
 def save_settings(settings: Settings, path: str | os.PathLike[str]) -> None:
     """Write the file, or replace it in one step."""
+    import tomlkit  # only needed here
+
     table = {"version": VERSION, **asdict(_with_paths_from(Path.cwd(), settings))}
     table["ignored_regions"] = [astuple(region) for region in settings.ignored_regions]
     table = {
@@ -37,7 +37,7 @@ def save_settings(settings: Settings, path: str | os.PathLike[str]) -> None:
         if value is not None
     }
     with staged([Path(path)], overwrite=True) as (partial,):
-        partial.write_text(tomli_w.dumps(table), encoding="utf-8")
+        partial.write_text(tomlkit.dumps(table), encoding="utf-8")
 
 
 def _read_table(path: Path) -> dict[str, Any]:
@@ -46,6 +46,8 @@ def _read_table(path: Path) -> dict[str, Any]:
             text = file.read(_LARGEST_FILE + 1)
         if len(text) > _LARGEST_FILE:
             raise CleanplateError("this is far too large to be a settings file.")
+        if not text.strip():
+            raise CleanplateError("the file is empty.")
         return tomllib.loads(text)
     except OSError as error:
         raise CleanplateError(f"the settings cannot be read ({error.strerror}).") from None
@@ -66,10 +68,10 @@ def _syntax_message(text: str, error: str) -> str:
 
 def _from_table(table: dict[str, Any]) -> Settings:
     version = table.pop("version", VERSION)
-    if type(version) is not int or version != VERSION:
-        raise CleanplateError(
-            f"version is {version!r}, but this Cleanplate reads settings of version {VERSION}."
-        )
+    if type(version) is not int:
+        raise CleanplateError(f"version must be the number {VERSION}, not {version!r}.")
+    if version != VERSION:
+        raise CleanplateError(f"version is {version}, and this Cleanplate reads only {VERSION}.")
     names = [field.name for field in fields(Settings)]
     for key in table:
         if key not in names:

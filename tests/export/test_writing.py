@@ -147,13 +147,14 @@ def test_events_give_times_peak_and_box(tmp_path):
     masks = np.zeros((50, 64, 96), bool)
     masks[5:10, 10:20, 30:40] = masks[7, 10:30, 30:50] = True
     masks[12:14, 12:16, 20:24] = True  # after a short pause
-    masks[40:45, 50:60, 80:90] = True
-    outputs = write(write_video(tmp_path / "clip.mp4", 50), "events", masks=masks)
+    masks[40:, 50:60, 80:90] = True  # arrives, and rests
+    frames = np.where(masks[..., None], np.uint8(255), SCENE)
+    outputs = write(write_video(tmp_path / "clip.mp4", frames), "events", masks=masks)
     header, *rows = csv.reader(outputs["events"].read_text().splitlines())
     assert header[:8] == ["start", "end", "peak_time", "peak_area", "x", "y", "width", "height"]
     assert [list(map(float, row)) for row in rows] == [
         [0.2, 0.52, 0.28, 400, 20, 10, 30, 20, 5, 13],
-        [1.6, 1.76, 1.6, 100, 80, 50, 10, 10, 40, 44],
+        [1.6, 1.68, 1.6, 100, 80, 50, 10, 10, 40, 42],
     ]
 
 

@@ -1,7 +1,5 @@
 """How each kind of export turns layers into a file."""
 
-import csv
-from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
@@ -12,7 +10,7 @@ import cv2
 import numpy as np
 
 from cleanplate.compositing import Compositor, composite, still
-from cleanplate.events import find_events
+from cleanplate.export.event_table import EventTable
 from cleanplate.layers import Layers
 from cleanplate.media import Source
 from cleanplate.media.encoding import Encoding, VideoWriter, h264, prores, still_h264
@@ -126,36 +124,9 @@ def _difference(path: Path, clip: Clip) -> Iterator[Take]:
 
 @contextmanager
 def _events(path: Path, clip: Clip) -> Iterator[Take]:
-    measures = array("i")
-
-    def measure(layers: Layers) -> None:
-        mask = layers.mask.view(np.uint8)
-        measures.extend([cv2.countNonZero(mask), *cv2.boundingRect(mask)])
-
-    yield measure
-    table = np.array(measures).reshape(-1, 5)
-    pixels = clip.source.format.width * clip.source.format.height
-    with path.open("w", newline="", encoding="utf-8") as file:
-        rows = csv.writer(file)
-        rows.writerow(_EVENT_COLUMNS)
-        for first, last in find_events(clip.times, table[:, 0] / pixels):
-            frames = slice(first, last + 1)
-            rows.writerow([*_event_row(table[frames], clip.times[frames]), first, last])
-
-
-_EVENT_COLUMNS = (
-    *("start", "end", "peak_time", "peak_area"),
-    *("x", "y", "width", "height", "first_frame", "last_frame"),
-)
-
-
-def _event_row(measures: np.ndarray, times: Sequence[Fraction]) -> list[object]:
-    areas = measures[:, 0]
-    boxes = measures[areas > 0, 1:]
-    corner = boxes[:, :2].min(axis=0)
-    size = (boxes[:, :2] + boxes[:, 2:]).max(axis=0) - corner
-    start, end, peak = (f"{float(times[i]):.3f}" for i in (0, -1, int(areas.argmax())))
-    return [start, end, peak, areas.max(), *corner, *size]
+    table = EventTable()
+    yield table.add
+    table.save(path, clip.times)
 
 
 def _draw_background(layers: Layers) -> Planes:
