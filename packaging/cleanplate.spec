@@ -21,8 +21,9 @@ analysis = Analysis(
     # These load their submodules by name, where the analysis cannot see it.
     hiddenimports=[name for top in (*OURS, "av", "imagecodecs") for name in collect_submodules(top)],
     excludes=["matplotlib", "sklearn", "tkinter", "pytest", "mypy", "PySide6.QtNetwork"],
-    # numba caches a kernel only if it can find its source file.
-    module_collection_mode=dict.fromkeys(OURS, "pyz+py"),
+    # numba files a kernel under its source's path. In the archive that path is relative, and the
+    # kernels would be compiled again for every working directory.
+    module_collection_mode=dict.fromkeys(OURS, "py"),
 )
 analysis.binaries = [
     entry for entry in analysis.binaries if not any(name in entry[0] for name in UNUSED_PLUGINS)

@@ -39,7 +39,7 @@ def test_file_open_separates_the_chosen_file(newcomer, video):
 def test_the_sample_is_drawn_and_has_three_events(newcomer):
     press_button(newcomer.window, "Try a sample")
     newcomer.settle()
-    assert len(newcomer.clip.reel.events) == 3
+    assert len(newcomer.clip.reel.survey.events) == 3
     assert newcomer.window.preferences.recent_files() == []
 
 

@@ -40,6 +40,15 @@ def test_regions_are_drawn_moved_removed_and_undone(user):
     assert near(user.sees(*on_square(0), pane=1), BLACK)
 
 
+def test_ignoring_all_that_moves_empties_the_timeline(user):
+    assert "2 events" in user.page.facts.text()
+    user.press("R")
+    user.settle()
+    user.drag(user.viewer, user.point(20, -3), user.point(110, 194))
+    user.settle()
+    assert "nothing moves" in user.page.facts.text()
+
+
 def test_a_click_draws_no_region_and_the_keyboard_can(user):
     user.press("R")
     user.drag(user.viewer, user.point(40, 20), user.point(40, 20))

@@ -13,7 +13,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from cleanplate.errors import CleanplateError
 from cleanplate.gui.opening import Footage
-from cleanplate.gui.reel import Reel
+from cleanplate.gui.reel import Reel, Survey
 from cleanplate.gui.tasks import Task
 from cleanplate.job import Job
 from cleanplate.settings import Settings
@@ -57,6 +57,7 @@ class Clip(QObject):
         self.reel: Reel | None = None
         self.position = 0
         self._solving_for = self.settings
+        self._surveying: Task | None = None
         self._settling = QTimer(self, singleShot=True, interval=_SETTLING_MS)
         self._settling.timeout.connect(self.state_changed)
 
@@ -114,6 +115,7 @@ class Clip(QObject):
 
     def release(self) -> None:
         """Give up the result, to save memory. It is made again when it is next needed."""
+        self._stop_surveying()
         self.reel = self.preview = None
         self.stop()
         self.pictures_changed.emit()
@@ -121,7 +123,10 @@ class Clip(QObject):
     def apply(self, settings: Settings) -> None:
         self.settings = settings
         if self.reel:
-            self.reel = self.reel.with_settings(settings)
+            old, self.reel = self.reel, self.reel.with_settings(settings)
+            regions_changed = old.separation.settings.ignored_regions != settings.ignored_regions
+            if regions_changed or old.chosen != self.reel.chosen:
+                self._survey_again(self.reel)
             self.pictures_changed.emit()
         if self.reel and not self.reel.separation.needs_new_solve(settings):
             self.stop(State.READY)
@@ -136,6 +141,22 @@ class Clip(QObject):
 
         return engine.separate(self.footage.prepare(job), settings, job=job)
 
+    def _survey_again(self, reel: Reel) -> None:
+        def show(survey: Survey) -> None:
+            if self.reel:
+                self.reel.survey = survey
+                self.settings_changed.emit()
+                self.state_changed.emit()
+
+        self._stop_surveying()
+        self._surveying = Task(lambda job: reel.take_survey())
+        self._surveying.succeeded.connect(show)
+        self._surveying.start()
+
+    def _stop_surveying(self) -> None:
+        if self._surveying:
+            self._surveying.cancel()
+
     def _show_preview(self, picture: Picture) -> None:
         if not self.reel:
             self.preview = picture
@@ -146,6 +167,7 @@ class Clip(QObject):
             self.position = reel.index_at(self.reel.times[self.position])
         else:
             self.position = min(self.position, len(reel) - 1) or reel.opening_frame()
+        self._stop_surveying()
         self.reel, self.preview = reel, None
         self.apply(self.settings)
         self.separated.emit(self)

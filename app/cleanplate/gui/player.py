@@ -85,7 +85,7 @@ class Player(QObject):
 
     def jump_to_event(self, direction: int) -> bool:
         """Go to the start of the next (1) or the previous (-1) event, if there is one."""
-        events = self.reel.events[::direction] if self.reel else []
+        events = self.reel.survey.events[::direction] if self.reel else []
         for first, _ in events:
             if (first - self.position) * direction > 0:
                 self.seek(first)

@@ -6,7 +6,7 @@ import math
 from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from copy import copy
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
 from cleanplate.errors import CleanplateError
@@ -14,8 +14,20 @@ from cleanplate.gui import wording
 from cleanplate.settings import Settings
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from cleanplate.api import Separation
     from cleanplate.layers import Layers
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What happens when, by frame."""
+
+    activity: np.ndarray
+    events: list[tuple[int, int]]
+    chosen_events: int  # how many lie between in and out
+    cuts: list[int]
 
 
 class Reel:
@@ -32,7 +44,8 @@ class Reel:
             self._outer, self.times = earlier._outer, earlier.times
         else:
             self.times = [float(time) for time in separation.times]
-        self._locate()
+        self.chosen = self._locate()
+        self.survey = self.take_survey()
 
     def __len__(self) -> int:
         return len(self.times)
@@ -52,10 +65,11 @@ class Reel:
 
     def opening_frame(self) -> int:
         """The first frame, unless nothing moves in it: an empty foreground looks like a failure."""
-        if not self.events or self.events[0][0] == 0:
+        events = self.survey.events
+        if not events or events[0][0] == 0:
             return 0
-        first, last = self.events[0]
-        return first + int(self.activity[first : last + 1].argmax())
+        first, last = events[0]
+        return first + int(self.survey.activity[first : last + 1].argmax())
 
     def between(self, start: float | None, end: float | None) -> range:
         """The frames that a time range takes in."""
@@ -73,12 +87,12 @@ class Reel:
         return start, widest.end if last == len(self) - 1 else not_after(last + 1)
 
     def with_settings(self, settings: Settings) -> Reel:
-        """The same reel with every change that needs no new solve."""
+        """The same reel with every change that needs no new solve. It keeps the old survey."""
         reel = copy(self)
         reel._outer = _adopt(self._outer, settings)
         alone = self.separation is self._outer or not reel._outer.needs_new_solve(settings)
         reel.separation = reel._outer if alone else _adopt(self.separation, settings)
-        reel._locate()
+        reel.chosen = reel._locate()
         return reel
 
     def _surrounds(self, inner: Separation) -> bool:
@@ -86,22 +100,21 @@ class Reel:
         within = times[0] <= inner.times[0] and inner.times[-1] <= times[-1]
         return within and len(inner) < len(times) and inner.format == self._outer.format
 
-    def _locate(self) -> None:
+    def take_survey(self) -> Survey:
+        """Slow for a long recording: call it in a thread."""
         inner, outer = self.separation, self._outer
-        first = bisect_left(outer.times, inner.times[0])
-        self.chosen = range(first, first + len(inner))
-        self.activity = outer.activity.copy()
-        self.activity[first : self.chosen.stop] = inner.activity
-        self.cuts = sorted({*outer.cuts, *(first + cut for cut in inner.cuts)})
-        self.events = sorted(
-            [(first + start, first + last) for start, last in inner.events]
-            + [(start, min(last, first - 1)) for start, last in outer.events if start < first]
-            + [
-                (max(start, self.chosen.stop), last)
-                for start, last in outer.events
-                if last >= self.chosen.stop
-            ]
-        )
+        first, stop = self.chosen.start, self.chosen.stop
+        activity = outer.activity.copy()
+        activity[first:stop] = inner.activity
+        before = [(start, min(last, first - 1)) for start, last in outer.events if start < first]
+        within = [(first + start, first + last) for start, last in inner.events]
+        after = [(max(start, stop), last) for start, last in outer.events if last >= stop]
+        cuts = sorted({*outer.cuts, *(first + cut for cut in inner.cuts)})
+        return Survey(activity, before + within + after, len(within), cuts)
+
+    def _locate(self) -> range:
+        first = bisect_left(self._outer.times, self.separation.times[0])
+        return range(first, first + len(self.separation))
 
 
 def _adopt(separation: Separation, wanted: Settings) -> Separation:

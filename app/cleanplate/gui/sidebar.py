@@ -87,7 +87,6 @@ class Sidebar(QScrollArea):
         tip = "Draw boxes over things that should never count, such as a clock or a tree (R)."
         self.draw = button("Ignore a region", self._actions.draw_regions.trigger, tip=tip)
         self.draw.setCheckable(True)
-        theme.set_glyph(self.draw, "region")
         self.clear = button("Clear", self._actions.clear_regions.trigger, "link", "Ignore nothing.")
         regions = row(self.draw, self.clear)
         regions.setStretchFactor(self.draw, 1)

@@ -131,7 +131,7 @@ class Timeline(QWidget):
             painter.drawRoundedRect(QRectF(x, track.top(), _GRIP - 2, track.height()), 2.5, 2.5)
 
     def _paint_hover(self, painter: QPainter, reel: Reel, index: int) -> None:
-        text = f"{reel.name_of(index)} · {reel.activity[index]:.1%} moves"
+        text = f"{reel.name_of(index)} · {reel.survey.activity[index]:.1%} moves"
         width, x = self.fontMetrics().horizontalAdvance(text) + 14, self.x_of(index)
         tag = QRectF(min(max(x - width / 2, 0), self.width() - width), 0, width, _RULER - 3)
         painter.setBrush(QColor(theme.colours().text))
@@ -141,7 +141,7 @@ class Timeline(QWidget):
         painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
 
     def _cached_graph(self, reel: Reel) -> QPixmap:
-        key = reel, self._span, self.size(), self.devicePixelRatioF(), theme.colours()
+        key = reel.survey, self._span, self.size(), self.devicePixelRatioF(), theme.colours()
         if self._graph is None or self._graph[0] != key:
             pixmap = QPixmap(self.size() * self.devicePixelRatioF())
             pixmap.setDevicePixelRatio(self.devicePixelRatioF())
@@ -169,7 +169,9 @@ class Timeline(QWidget):
         columns = range(int(track.left()), int(track.right()) + 2, 2)
         inner = (bisect_left(reel.times, self._time_at(x)) for x in columns)
         edges = sorted({0, *inner, len(reel) - 1, len(reel)})
-        peaks = {first: float(reel.activity[first:stop].max()) for first, stop in pairwise(edges)}
+        peaks = {
+            first: float(reel.survey.activity[first:stop].max()) for first, stop in pairwise(edges)
+        }
         # A few huge peaks, such as a hand before the lens, are cut off to leave room for the rest.
         moving = sorted(peak for peak in peaks.values() if peak > 0) or [0]
         tallest = max(min(moving[-1], 3 * moving[len(moving) * 9 // 10]), _QUIET)
@@ -189,11 +191,12 @@ class Timeline(QWidget):
     def _paint_events_and_cuts(self, painter: QPainter, reel: Reel) -> None:
         track = self._track()
         painter.setBrush(QColor(theme.colours().accent_text))
-        for left, right in {(round(self.x_of(a)), round(self.x_of(b))) for a, b in reel.events}:
+        spans = {(round(self.x_of(a)), round(self.x_of(b))) for a, b in reel.survey.events}
+        for left, right in spans:
             bar = QRectF(left, track.bottom() - _EVENT_LANE + 3, max(right - left, 2), 3.5)
             painter.drawRoundedRect(bar & track, 1.5, 1.5)
         painter.setPen(QPen(QColor(theme.colours().warning), 1.5, Qt.PenStyle.DashLine))
-        for x in {round(self.x_of(cut)) for cut in reel.cuts}:
+        for x in {round(self.x_of(cut)) for cut in reel.survey.cuts}:
             painter.drawLine(QPointF(x, track.top()), QPointF(x, track.bottom()))
 
     def _track(self) -> QRectF:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from cleanplate.gui import theme, wording
+from cleanplate.gui import wording
 from cleanplate.gui.actions import Actions, bind
 from cleanplate.gui.cards import Message, ProgressCard
 from cleanplate.gui.clip import Clip, State
@@ -86,7 +86,6 @@ class Workspace(QWidget):
         self.zoom.setMinimumWidth(self.fontMetrics().horizontalAdvance("3200%"))
         self.zoom.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.export = button("Export…", actions.export.trigger, "primary", actions.export.toolTip())
-        theme.set_glyph(self.export, "export", "on_accent")
         tools = map(action_button, (actions.fit, actions.how_it_works, actions.sidebar))
         left = column(self.name, self.facts, spacing=0)
         right = row(STRETCH, self.zoom, *tools, 10, self.export, spacing=4)
@@ -224,6 +223,6 @@ def _facts(clip: Clip) -> str:
     size = f"{format.width} \N{MULTIPLICATION SIGN} {format.height}"
     if not reel.separation.is_video:
         return f"{size} · {wording.count(len(reel), 'picture')}"
-    found = reel.separation.events
-    events = wording.count(len(found), "event") if found else "nothing moves"
+    found = reel.survey.chosen_events
+    events = wording.count(found, "event") if found else "nothing moves"
     return f"{size} · {wording.clock(reel.times[-1], 0)} · {events}"
