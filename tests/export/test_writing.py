@@ -243,6 +243,21 @@ def test_sound_stays_in_step_across_joined_recordings(tmp_path):
     assert beep_times(written) == pytest.approx([beep, beep + 1, beep + 2], abs=0.026)
 
 
+def test_sound_that_starts_late_gets_silence_before_it(tmp_path):
+    path = write_video(tmp_path / "a.mp4", 25, sound="aac", beeps=[0.1])
+    with av.open(path) as old, av.open(tmp_path / "late.mp4", "w") as new:
+        tracks = [new.add_stream_from_template(track) for track in old.streams]
+        for packet in (packet for packet in old.demux() if packet.size):
+            if packet.stream.type == "audio":
+                packet.pts = packet.dts = packet.pts + 24_000
+            packet.stream = tracks[packet.stream_index]
+            new.mux(packet)
+    written = write(tmp_path / "late.mp4", "foreground")["foreground"]
+    assert beep_times(written) == pytest.approx([0.6], abs=0.003)
+    with av.open(written) as container:
+        assert next(container.decode(audio=0)).time == 0
+
+
 def test_personal_tags_stay_behind(tmp_path):
     def tag(stream):
         stream.container.metadata.update(location="+48.8577+002.2950/", title="Private")

@@ -34,8 +34,12 @@ def add_sound(
             return
         track = min(tracks, key=lambda track: not track.disposition & Disposition.default)
         packets = _timed_packets(container, track, source, start, length)
-        # Only MP4's stamps are exact to the sample, as a copied track needs them to be.
-        if track.codec_context.name == "aac" and "mp4" in container.format.name:
+        head = list(itertools.islice(packets, 1))
+        packets = itertools.chain(head, packets)
+        # Only MP4's stamps are exact to the sample, as a copied track needs them to be. A late
+        # start needs real silence before it: some players ignore an empty stretch.
+        is_aac_in_mp4 = track.codec_context.name == "aac" and "mp4" in container.format.name
+        if is_aac_in_mp4 and head and (head[0][0] or 0) <= 0 and not source.track.damaged:
             yield _copied(packets, _add_copy(output, track))
         else:
             yield _encoded(packets, _add_encoder(output, track), length)
@@ -82,10 +86,19 @@ def _copied(packets: Iterator[Timed], stream: av.AudioStream) -> Iterator[av.Pac
     last = None
     for time, packet in packets:
         stamp = None if time is None else round(time / as_fraction(packet.time_base))
-        if stamp is not None and (last is None or stamp > last):
+        if stamp is not None and (last is None or stamp > last) and _decodes(packet):
             packet.pts = packet.dts = last = stamp
             packet.stream = stream
             yield packet
+
+
+def _decodes(packet: av.Packet) -> bool:
+    """A browser stops playing at a damaged packet."""
+    try:
+        packet.decode()
+    except av.FFmpegError:
+        return False
+    return True
 
 
 def _add_encoder(output: OutputContainer, track: av.AudioStream) -> av.AudioStream:
