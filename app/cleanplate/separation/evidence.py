@@ -26,6 +26,9 @@ def evidence_of(
 ) -> np.ndarray:
     """Positive for foreground. `keenness` scales every change; `shadows` count only if True."""
     change = view[0] - background[0]
+    # Near subjects, and where the model is off, a frame is noisier than the scene usually is.
+    unrest = cv2.blur(cv2.min(np.abs(change), float(_BRIGHTNESS_FLOOR)), (31, 31))
+    noise = np.stack([cv2.max(noise[0], unrest), noise[1]])
     hollows = cv2.morphologyEx(change, cv2.MORPH_CLOSE, _DETAIL_SIZE)
     bumps = cv2.morphologyEx(change, cv2.MORPH_OPEN, _DETAIL_SIZE)
     shade = np.zeros_like(change) if shadows else _shade(view, background, noise)

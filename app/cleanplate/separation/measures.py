@@ -1,11 +1,11 @@
 """Per-pixel measurements on views."""
 
-from collections.abc import Iterable
-
 import cv2
 import numpy as np
 
 from cleanplate.separation.kernels import kernel
+
+_WOBBLE = 0.15  # of an edge's height
 
 
 def distance(view: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -18,16 +18,26 @@ def edge_strength(view: np.ndarray) -> np.ndarray:
     return brightness + blue + red
 
 
-def spread(views: np.ndarray, expected: Iterable[np.ndarray], counted: np.ndarray) -> np.ndarray:
-    """The noise in brightness and in colour, from the pixels of each view that are `counted`.
+def with_wobble(noise: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """More noise along the background's edges: no camera is perfectly still."""
+    return np.stack([cv2.magnitude(noise[0], _WOBBLE * edge_strength(background)), noise[1]])
+
+
+class Spread:
+    """Gathers the noise in brightness and in colour, view by view.
 
     It is a standard deviation taken from absolute differences, which a stray subject sways less.
     """
-    sums = np.zeros(views.shape[1:], np.float32)
-    for view, background, where in zip(views, expected, counted, strict=True):
-        _add_differences(sums, view, background, where)
-    brightness, colour, count = (cv2.blur(plane, (3, 3)) for plane in sums)
-    return np.stack([brightness, colour / 2]) * (1.25 / count)
+
+    def __init__(self, like: np.ndarray) -> None:
+        self._sums = np.zeros_like(like)
+
+    def add(self, view: np.ndarray, expected: np.ndarray, where: np.ndarray) -> None:
+        _add_differences(self._sums, view, expected, where)
+
+    def noise(self) -> np.ndarray:
+        brightness, colour, count = (cv2.blur(plane, (3, 3)) for plane in self._sums)
+        return np.stack([brightness, colour / 2]) * (1.25 / np.maximum(count, 1))
 
 
 @kernel

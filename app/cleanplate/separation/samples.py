@@ -13,7 +13,7 @@ from cleanplate.separation.scaling import resized_view, view_of, view_shape
 from cleanplate.separation.scan import Window
 from cleanplate.separation.threads import each
 
-_MOST_SAMPLES = 60
+_MOST_SAMPLES = 56
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,9 @@ def samples_of(window: Window, guests: Sequence[Picture], job: Job) -> Samples:
     """
     kept = list(window.samples)
     spaced = np.linspace(0, len(kept) - 1, min(len(kept), _MOST_SAMPLES)).round().astype(int)
-    indices = [kept[i] for i in spaced]
-    pictures = [window.samples[i] for i in indices]
+    chosen = {kept[i]: window.samples[kept[i]] for i in spaced} | dict(window.by_light.values())
+    indices = sorted(chosen)
+    pictures = [chosen[i] for i in indices]
     shape, size = view_shape(pictures[0].format), window.thumbnails[0].shape[1:]
     views = each(job, lambda picture: view_of(picture, shape), pictures)
     canvas = canvas_for(window.poses, {i: view[0] for i, view in zip(indices, views, strict=True)})

@@ -1,10 +1,12 @@
 """One pass over the frames, gathered into bounded windows that each get a model."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
+import cv2
 import numpy as np
 
 from cleanplate.picture import Frame, Picture
@@ -16,6 +18,7 @@ OVERLAP_FRAMES = 200
 MOST_SAMPLES = 96
 SAMPLE_BYTES = 1_200_000_000
 FARTHEST_TRAVEL = 0.2  # of the picture's size; past it, one background cannot serve
+_LIGHT_STEP = 0.12
 
 
 @dataclass
@@ -32,6 +35,8 @@ class Window:
     poses: list[np.ndarray] = field(default_factory=list)
     samples: dict[int, Picture] = field(default_factory=dict)  # by index in the window
     stride: int = 1
+    # The first frame at each level of brightness, so that a brief change of light is sampled too.
+    by_light: dict[int, tuple[int, Picture]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -39,10 +44,12 @@ class Window:
     def add(self, frame: Frame, thumbnail: np.ndarray, pose: np.ndarray) -> None:
         if not self.samples or len(self) - next(reversed(self.samples)) >= self.stride:
             self.samples[len(self)] = frame.picture
-            size = sum(plane.nbytes for plane in frame.picture.planes)
-            if len(self.samples) > np.clip(SAMPLE_BYTES // size, 12, MOST_SAMPLES):
+            if len(self.samples) > _most_samples(frame.picture):
                 self.samples = dict(list(self.samples.items())[::2])
                 self.stride *= 2
+        level = round(math.log(max(cv2.mean(thumbnail[0])[0], 0) + 8) / _LIGHT_STEP)
+        if len(self.by_light) < _most_samples(frame.picture) // 8:
+            self.by_light.setdefault(level, (len(self), frame.picture))
         self.times.append(frame.time)
         self.thumbnails.append(thumbnail.astype(np.float16))
         self.poses.append(pose)
@@ -58,7 +65,15 @@ class Window:
             thumbnails=self.thumbnails[start:stop],
             poses=self.poses[start:stop],
             samples={i - start: p for i, p in self.samples.items() if start <= i < stop},
+            by_light={
+                k: (i - start, p) for k, (i, p) in self.by_light.items() if start <= i < stop
+            },
         )
+
+
+def _most_samples(picture: Picture) -> int:
+    size = sum(plane.nbytes for plane in picture.planes)
+    return min(max(SAMPLE_BYTES // size, 12), MOST_SAMPLES)
 
 
 @dataclass

@@ -180,6 +180,7 @@ def build_scene(
         if job.on_preview:
             job.on_preview(model.plate())
         window.samples.clear()
+        window.by_light.clear()
     return scene
 
 

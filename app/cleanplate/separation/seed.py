@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from cleanplate.job import Job
-from cleanplate.separation.measures import distance, edge_strength, spread
+from cleanplate.separation.measures import Spread, distance, edge_strength
 from cleanplate.separation.scaling import resized_view
 from cleanplate.separation.threads import each
 
@@ -55,7 +55,10 @@ def settled(seed: np.ndarray, views: np.ndarray, job: Job) -> tuple[np.ndarray, 
         for total, plane in zip(mean, view, strict=True):
             cv2.accumulate(plane, total, where.view(np.uint8))
     mean /= close.sum(axis=0, dtype=np.uint8)
-    return mean, spread(views, [mean] * len(views), close)
+    spread = Spread(mean)
+    for view, where in zip(views, close, strict=True):
+        spread.add(view, mean, where)
+    return mean, spread.noise()
 
 
 def commonest(views: np.ndarray) -> np.ndarray:
@@ -106,7 +109,7 @@ def _ghosts_revealed(
     length = np.bincount(regions.take(outline), minlength=count)
     inside = np.flatnonzero(differs.view(bool))
     restless = np.bincount(regions.take(inside), 0.85 - still.take(inside), count) > 0
-    is_ghost = (lead > _OUTLINE_LEAD * length) & (length >= 12) & ~restless
+    is_ghost = (lead > _OUTLINE_LEAD * length) & (length >= 4) & ~restless
     if not is_ghost.any():
         return np.zeros(differs.shape, bool)
     return cv2.dilate(is_ghost.take(regions).view(np.uint8), None, iterations=2).view(bool)

@@ -8,14 +8,18 @@ from cleanplate.separation.kernels import kernel
 from cleanplate.separation.smoothing import smoothed
 from cleanplate.settings import Settings
 
-_FAINTEST_OUTLINE = 0.2  # of a region's own contrast
+_FAINTEST_OUTLINE = 0.35  # of a region's own contrast
 _AMPLE_CONTRAST = 40
+_NEW_COLOUR = 8  # a mean change of colour that light alone does not make
+_CAUTION = 1.25  # how much keener the search is for what to keep out of the background
 _SAME = 12  # grey levels within which a pixel has not changed between frames
 
 
 def covered(view: np.ndarray, background: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """What must be kept out of the background: subjects, and their shadows however faint."""
-    return smoothed(evidence_of(view, background, noise, 1.4, True), view, background, rounds=1)
+    return smoothed(
+        evidence_of(view, background, noise, _CAUTION, True), view, background, rounds=1
+    )
 
 
 def foreground(
@@ -52,11 +56,12 @@ def without_small_objects(mask: np.ndarray, across: float) -> np.ndarray:
 def _without_light(mask: np.ndarray, view: np.ndarray, background: np.ndarray) -> np.ndarray:
     """A patch of light has no outline: it fades out, or ends at an edge that the scene had."""
     count, regions = cv2.connectedComponents(mask)
-    sums = np.zeros((4, count))
+    sums = np.zeros((5, count))
     _sum_outlines(regions, view, background, sums)
-    area, contrast, length, outline = sums
-    needed = _FAINTEST_OUTLINE * np.minimum(contrast / np.maximum(area, 1), _AMPLE_CONTRAST)
-    outlined = (outline >= needed * length) & (area > 0)
+    area, brightness, colour, length, outline = sums
+    contrast = np.minimum((brightness + colour) / np.maximum(area, 1), _AMPLE_CONTRAST)
+    outlined = (outline >= _FAINTEST_OUTLINE * contrast * length) | (colour > _NEW_COLOUR * area)
+    outlined &= area > 0
     return mask if outlined[1:].all() else outlined.take(regions).view(np.uint8)
 
 
@@ -77,7 +82,7 @@ def _without_holes(mask: np.ndarray, view: np.ndarray, background: np.ndarray) -
 def _sum_outlines(
     regions: np.ndarray, view: np.ndarray, background: np.ndarray, sums: np.ndarray
 ) -> None:
-    """For each region: its area, its contrast, the length of its rim and the new edges on it."""
+    """For each region: area, change of brightness and of colour, length of rim, new edges on it."""
     for y in range(1, regions.shape[0] - 1):
         for x in range(1, regions.shape[1] - 1):
             region = regions[y, x]
@@ -85,10 +90,12 @@ def _sum_outlines(
                 continue
             sums[0, region] += 1
             for channel in range(3):
-                sums[1, region] += abs(view[channel, y, x] - background[channel, y, x])
+                sums[1 + min(channel, 1), region] += abs(
+                    view[channel, y, x] - background[channel, y, x]
+                )
             if min(regions[y - 1, x], regions[y + 1, x], regions[y, x - 1], regions[y, x + 1]) == 0:
-                sums[2, region] += 1
-                sums[3, region] += _new_edge(view, background, y, x)
+                sums[3, region] += 1
+                sums[4, region] += _new_edge(view, background, y, x)
 
 
 @kernel
