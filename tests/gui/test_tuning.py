@@ -23,6 +23,13 @@ def test_a_slider_changes_the_picture_with_no_new_solve(user, monkeypatch):
     assert user.sidebar.sliders["smallest_object"].number.value() == 0
 
 
+def test_a_slider_goes_where_it_is_clicked(user):
+    slider = user.sidebar.sliders["sensitivity"].slider
+    spot = QPoint(slider.width() * 9 // 10, 10)
+    user.drag(slider, spot, spot)
+    assert user.clip.settings.sensitivity == pytest.approx(92, abs=3)
+
+
 def test_regions_are_drawn_moved_removed_and_undone(user):
     user.press("R")
     user.settle()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QCheckBox,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QSlider,
     QSpinBox,
+    QStyle,
     QStyledItemDelegate,
     QWidget,
 )
@@ -23,6 +24,7 @@ from cleanplate.gui.widgets import STRETCH, Widget, column, described, label, ro
 from cleanplate.settings import Settings, parse_colour
 
 _GREEN_SCREEN = "#00b140"
+_HANDLE = 16  # pixels, as in style.qss
 
 
 class Slider(QWidget):
@@ -35,7 +37,7 @@ class Slider(QWidget):
     ) -> None:
         super().__init__()
         self._steps_per_unit = 10**decimals
-        self.slider = _unscrolled(described(QSlider(Qt.Orientation.Horizontal), name, tip))
+        self.slider = _unscrolled(described(_JumpingSlider(Qt.Orientation.Horizontal), name, tip))
         self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.slider.setMaximum(top * self._steps_per_unit)
         self.number = _typed(QDoubleSpinBox(decimals=decimals, maximum=limit or top), name, tip)
@@ -155,6 +157,16 @@ def _typed(box: Widget, name: str, tip: str) -> Widget:
     box.setKeyboardTracking(False)
     box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     return _unscrolled(described(box, name, tip))
+
+
+class _JumpingSlider(QSlider):
+    """A click beside the handle brings it there, where Qt's would move it by a page."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        travel, place = self.width() - _HANDLE, round(event.position().x()) - _HANDLE // 2
+        if abs(place - travel * self.value() / self.maximum()) > _HANDLE / 2:
+            self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), place, travel))
+        super().mousePressEvent(event)
 
 
 class _WheelGuard(QObject):
