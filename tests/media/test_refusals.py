@@ -78,7 +78,7 @@ BAD = {
     "page.tif": (lambda path: Image.fromarray(numbered(1)).save(path), "only one frame"),
     "broken.tif": (lambda path: path.write_bytes(b"II*\0" + b"\xff" * 99), "damaged"),
     "unfinished.mp4": (without_index, "no readable index"),
-    "nothing": (lambda path: path.mkdir(), "no readable photos"),
+    "nothing": (lambda path: path.mkdir(), "no photos"),
     "lonely": (one_photo, "only one frame"),
     "huge.tif": (huge_stack, "past the limit"),
     "huge.y4m": (huge_video(15_000), "past the limit"),
@@ -93,7 +93,7 @@ def test_a_bad_input_is_named_with_its_cause(tmp_path, capfd, name):
     make(tmp_path / name)
     with pytest.raises(CleanplateError, match=cause) as raised:
         open_source(tmp_path / name)
-    assert ("a.bmp" if name == "huge photos" else name) in str(raised.value)
+    assert ("b.bmp" if name == "huge photos" else name) in str(raised.value)
     assert capfd.readouterr().err == ""
 
 

@@ -15,7 +15,7 @@ from cleanplate.layers import Layers
 from cleanplate.media import Source
 from cleanplate.media.encoding import Encoding, VideoWriter, h264, prores, still_h264
 from cleanplate.media.images import stack_writer, write_still
-from cleanplate.parallel import in_background, usable_cores
+from cleanplate.parallel import in_background
 from cleanplate.picture import Picture, PictureFormat, for_video, video_format
 from cleanplate.settings import Settings
 
@@ -27,6 +27,7 @@ class Clip:
     source: Source
     times: Sequence[Fraction]
     settings: Settings
+    cores: int  # for each writer
 
 
 # A writer takes each frame's layers in turn, and finishes its file on leaving the context.
@@ -40,7 +41,7 @@ def _video(
     path: Path,
     clip: Clip,
     draw: Callable[[Layers], Planes],
-    encoding: Callable[[str], Encoding] = h264,
+    encoding: Callable[[str, int], Encoding] = h264,
     *,
     sound: bool = True,
     panes: int = 1,
@@ -48,7 +49,7 @@ def _video(
     format = video_format(clip.source.format)
     if panes > 1:
         format = replace(format, width=panes * (format.width + format.width % 2))
-    chosen = encoding(clip.settings.quality)
+    chosen = encoding(clip.settings.quality, clip.cores)
     with VideoWriter(path, format, clip.times, chosen, clip.source if sound else None) as video:
         yield lambda layers: video.write(draw(layers))
 
@@ -108,7 +109,7 @@ def _cutout_pictures(folder: Path, clip: Clip) -> Iterator[Take]:
         pixels[..., 3] = layers.matte if frame.dtype == np.uint8 else layers.matte * np.uint16(257)
         write_still(folder / f"frame_{layers.index:0{digits}}.png", pixels, ".png")
 
-    with in_background(save, threads=min(usable_cores(), 8)) as take:
+    with in_background(save, threads=min(clip.cores, 8)) as take:
         yield take
 
 

@@ -1,5 +1,6 @@
 """Writing any set of kinds in one pass."""
 
+import math
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -14,11 +15,12 @@ from cleanplate.job import Job
 from cleanplate.layers import Layers
 from cleanplate.media import Source
 from cleanplate.media.images import write_still
-from cleanplate.parallel import in_background
+from cleanplate.parallel import in_background, usable_cores
 from cleanplate.picture import Picture
 from cleanplate.settings import Settings
 
 _STEP = "Writing the files"
+_LIGHT_WORK = {"background", "difference", "events"}
 
 
 def write(
@@ -41,7 +43,9 @@ def write(
         if plate_path := paths.pop("plate", None):
             write_still(plate_path, plate.to_array(), ".png")
         if paths:
-            _write_frames(paths, frames, Clip(source, times, settings), job)
+            # Sharing the cores out saves memory: each thread of an encoder holds several frames.
+            cores = math.ceil(usable_cores() / max(len(paths.keys() - _LIGHT_WORK), 1))
+            _write_frames(paths, frames, Clip(source, times, settings, cores), job)
         job.report(_STEP, 1)
 
 

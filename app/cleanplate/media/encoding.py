@@ -18,7 +18,6 @@ from cleanplate.media.filters import plane_views
 from cleanplate.media.sound import add_sound
 from cleanplate.media.source import MAX_SIDE, Source
 from cleanplate.media.video import VideoSource
-from cleanplate.parallel import usable_cores
 from cleanplate.picture import PictureFormat, doubled
 
 _BT709, _BT601, _LIMITED_RANGE = 1, 6, 1  # FFmpeg's numbers
@@ -32,28 +31,29 @@ class Encoding:
     codec: str
     pixels: str
     options: dict[str, str]
+    threads: int
 
 
-def h264(quality: str) -> Encoding:
+def h264(quality: str, cores: int) -> Encoding:
     preset, crf = {
         "draft": ("ultrafast", "26"),
         "standard": ("veryfast", "18"),
         "best": ("medium", "12"),
     }[quality]
-    return Encoding("mp4", "libx264", "yuv420p", {"preset": preset, "crf": crf})
+    return Encoding("mp4", "libx264", "yuv420p", {"preset": preset, "crf": crf}, cores)
 
 
-def still_h264(quality: str) -> Encoding:
+def still_h264(quality: str, cores: int) -> Encoding:
     """For a picture that barely moves, where searching for motion is wasted work."""
     quantiser = {"draft": "26", "standard": "18", "best": "10"}[quality]
     tools = "cabac=1:8x8dct=1:deblock=0,0"  # cheap, and they keep the file small
     options = {"preset": "ultrafast", "qp": quantiser, "x264-params": tools}
-    return Encoding("mp4", "libx264", "yuv420p", options)
+    return Encoding("mp4", "libx264", "yuv420p", options, max(cores // 4, 1))
 
 
-def prores(quality: str) -> Encoding:
+def prores(quality: str, cores: int) -> Encoding:
     """ProRes 4444 has one quality."""
-    return Encoding("mov", "prores", "yuva444p10le", {"profile": "4"})  # 4444
+    return Encoding("mov", "prores", "yuva444p10le", {"profile": "4"}, cores)  # 4444
 
 
 class VideoWriter:
@@ -147,7 +147,7 @@ class VideoWriter:
         codec.sample_aspect_ratio = 1
         _tag_colours(codec, format)
         codec.thread_type = "FRAME"
-        codec.thread_count = min(usable_cores(), _MOST_THREADS)
+        codec.thread_count = min(encoding.threads, _MOST_THREADS)
         return stream
 
     def _mux(self, frame: av.VideoFrame | None) -> None:

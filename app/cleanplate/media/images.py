@@ -1,5 +1,6 @@
 """Writing still images and stacks."""
 
+import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +23,10 @@ def stack_writer(path: Path, size: int) -> Iterator[Callable[[np.ndarray], None]
     import tifffile  # slow to import, and not needed by default
 
     def append(page: np.ndarray) -> None:
-        file.write(page, contiguous=True, photometric="rgb" if page.ndim == 3 else "minisblack")
+        try:
+            file.write(page, contiguous=True, photometric="rgb" if page.ndim == 3 else "minisblack")
+        except OSError as error:  # NumPy reports a write that fell short with no number
+            raise OSError(error.errno or errno.ENOSPC, error.strerror) from error
 
     with tifffile.TiffWriter(path, bigtiff=size > 3 * 2**30) as file:
         yield append

@@ -6,7 +6,7 @@ import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Generator, Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
@@ -126,11 +126,15 @@ class PhotoFolder(_Stills):
         files = _photos_in(path)
         headers = _survey(files)
         if not headers:
-            raise CleanplateError(f"{path.name} is a folder with no readable photos in it.")
+            raise CleanplateError(
+                f"{path.name} is a folder with no photos in it; videos are named one by one."
+            )
         self._size = Counter(header.size for header in headers.values()).most_common(1)[0][0]
         fitting = {file: header for file, header in headers.items() if self._fits(header.size)}
         self._left_out = {files[i] for i in _surveyed(files)} - fitting.keys()
         self._files = [file for file in files if file not in self._left_out]
+        if len(self._files) < 2 and self._left_out:
+            raise CleanplateError(f"{path.name} has no two readable photos of the same shape.")
         if len(self._files) < 2:
             raise single_frame_error(path)
         has_colour = any(header.has_colour for header in fitting.values())
@@ -239,8 +243,12 @@ def _surveyed(files: list[Path]) -> list[int]:
 
 
 def _survey(files: list[Path]) -> dict[Path, Header]:
-    headers = {}
+    headers, refusal = {}, None
     for index in _surveyed(files):
-        with suppress(DamagedImage):
+        try:
             headers[files[index]] = read_header(files[index])
+        except CleanplateError as error:
+            refusal = error
+    if refusal and not headers:
+        raise refusal
     return headers
