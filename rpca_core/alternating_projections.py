@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from rpca_core.checks import as_floats, check_choice, check_count, check_stopping
 from rpca_core.convex import inexact_alm
-from rpca_core.factors import Factors
+from rpca_core.factors import Factors, freedom
 from rpca_core.parallel import serial_blas
 from rpca_core.results import Decomposition, History, OnRound, Seed
 from rpca_core.robust_fit import RobustFit
@@ -128,8 +128,7 @@ def _alternate(
 def _take_whole_if_low_rank(fit: RobustFit, most: int) -> bool:
     """Take L = M if that is of low rank and the matrix too small to have shown a better split."""
     matrix = fit.data.matrix
-    freedom = fit.low_rank.rank * (sum(matrix.shape) - fit.low_rank.rank)
-    convincing = fit.exact and freedom <= matrix.size / 2
+    convincing = fit.exact and freedom(matrix.shape, fit.low_rank.rank) <= matrix.size / 2
     small = matrix.size <= _SMALL_MATRIX or 2 * most > max(2, min(matrix.shape))
     if convincing or not small or np.isnan(matrix).any():
         return False

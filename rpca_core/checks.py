@@ -1,6 +1,6 @@
 """Validation, done once at each public function."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral
 
 import numpy as np
@@ -45,3 +45,19 @@ def check_stopping(tol: float, max_rounds: int) -> None:
 def check_choice(choice: str, name: str, options: Collection[str]) -> None:
     if choice not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {choice!r}.")
+
+
+def check_shape(shape: Sequence[int]) -> tuple[int, int]:
+    if np.shape(shape) != (2,):
+        raise ValueError(f"shape must be (rows, columns), not {shape!r}.")
+    for side in shape:
+        check_count(side, "Each side in shape")
+    return int(shape[0]), int(shape[1])
+
+
+def check_method_and_rank(
+    method: str, methods: Collection[str], rank: int | None, shape: tuple[int, int]
+) -> None:
+    check_choice(method, "method", methods)
+    if rank is not None or method != "trace-norm":
+        check_count(rank, "rank", min(shape))

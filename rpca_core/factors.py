@@ -1,6 +1,6 @@
 """A low-rank matrix held as its singular value decomposition."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -54,9 +54,13 @@ class Factors(NamedTuple):
         """Every singular value less `amount`: the proximal step of the trace norm."""
         return Factors(self.left, self.values - amount, self.right).above(0)
 
-    def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def at(self, rows: Any, columns: Any) -> np.ndarray:
         """The entries at these places."""
-        return np.einsum("ik,ik->i", self.tall.take(rows, 0), self.right.T.take(columns, 0))
+        return np.einsum("...k,...k->...", self.tall.take(rows, 0), self.right.T.take(columns, 0))
+
+    def inner(self, matrix: Any) -> float:
+        """The inner product with a dense or sparse matrix."""
+        return float(np.vdot(self.tall, matrix @ self.right.T))
 
     def transposed(self) -> "Factors":
         return Factors(self.right.T, self.values, self.left.T)
@@ -67,3 +71,8 @@ class Factors(NamedTuple):
         inside = self.tall - other.tall @ overlap
         outside = other.values[:, None] * (other.right - overlap @ self.right)
         return float(np.hypot(np.linalg.norm(inside), np.linalg.norm(outside)))
+
+
+def freedom(shape: tuple[int, ...], rank: int) -> int:
+    """How many numbers it takes to determine a matrix of this rank."""
+    return rank * (sum(shape) - rank)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from rpca_core.factors import Factors
 from rpca_core.parallel import product
@@ -64,6 +64,10 @@ class LowRank(Result):
         """The m x n matrix itself, formed on first use."""
         return product(self.left * self.singular_values, self.right)
 
+    def at(self, rows: ArrayLike, columns: ArrayLike) -> np.ndarray:
+        """`low_rank[rows, columns]`, without forming the matrix."""
+        return Factors(self.left, self.singular_values, self.right).at(rows, columns)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Decomposition(LowRank):
@@ -72,3 +76,18 @@ class Decomposition(LowRank):
     sparse: np.ndarray = field(repr=False)  # 0 where an entry is missing
     threshold: float
     spectrum: np.ndarray = field(repr=False)  # the singular values, then estimates of the next few
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Signal(Result):
+    """A vector, known up to one overall sign or phase."""
+
+    signal: np.ndarray = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SparseCode(Result):
+    """Samples written as `dictionary @ codes`."""
+
+    dictionary: np.ndarray = field(repr=False)  # d x atoms, columns of length 1
+    codes: np.ndarray = field(repr=False)  # atoms x samples

@@ -13,6 +13,7 @@ _LOOK_DEVIATIONS = 2.5
 _LAG = 1.5
 _ABOVE_CHANCE = 1.25
 _OPENING_ROUNDS = 3
+_PATIENCE = 12  # rounds
 
 
 class RobustFit:
@@ -134,7 +135,8 @@ class RobustFit:
         idle = (
             self._rounds_in_stage > 1
             and noise > 0.99 * self.noise
-            and self.change / 2 < change < 2 * noise
+            and change > self.change / 2
+            and (change < 2 * noise or self._rounds_in_stage > _PATIENCE)
         )
         self._idle_rounds = self._idle_rounds + 1 if idle else 0
         self._last_noise, self.noise, self.change = self.noise, noise, change

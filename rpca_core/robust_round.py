@@ -17,7 +17,7 @@ import numpy as np
 from rpca_core.factors import Factors
 from rpca_core.normal_equations import pair_products, solve_in_place
 from rpca_core.parallel import in_parallel, kernel
-from rpca_core.thin_products import add_product, combine_rows, times_transposed
+from rpca_core.thin_products import add_product, combine_rows, times_transposed, transposed
 
 _TILE_ENTRIES = 32_768
 _FAR = np.float32(1e7)  # in thresholds; an entry further out than this has no say
@@ -105,10 +105,9 @@ def _refit_rows(
         tile, rows = matrix[first : first + step], tall[first : first + step]
         count = len(tile)
         weights, pulls = weight_space[:count], pull_space[:count]
-        rows32 = np.empty((rank, count), np.float32)
 
         _weigh(tile, gain, rows, right, row_cuts[first:], no_cuts, weights, pulls)
-        _transpose(rows, rows32)
+        rows32 = transposed(rows, np.float32)
         grams, steps = times_transposed(right_pairs, weights), times_transposed(right32, pulls)
         _solve_for_steps(grams, steps, rows32, ridge)
         for i in range(count):
@@ -117,7 +116,7 @@ def _refit_rows(
                 rows[i, a] += steps[a, i]
 
         _weigh(tile, gain, rows, right, no_cuts, column_cuts, weights, pulls)
-        _transpose(rows, rows32)
+        rows32 = transposed(rows, np.float32)
         add_product(sums, rows32, pulls)
         add_product(sums[rank:], pair_products(rows32), weights)
     return sums
@@ -158,10 +157,3 @@ def _solve_for_steps(
             grams[a * (a + 3) // 2, j] += ridge[a]
             sides[a, j] -= ridge[a] * current[a, j]
     solve_in_place(grams, sides)
-
-
-@kernel
-def _transpose(source: np.ndarray, target: np.ndarray) -> None:
-    for i in range(source.shape[0]):
-        for j in range(source.shape[1]):
-            target[j, i] = source[i, j]

@@ -30,15 +30,16 @@ class _NumpyForFbpca:
 fbpca.np = _NumpyForFbpca()
 
 
-def randomized_svd(matrix: np.ndarray, rank: int, rng: np.random.Generator) -> Factors:
-    """By fbpca. `matrix` may also be an operator, if `rank` is well under its shorter side."""
+def randomized_svd(matrix: Any, rank: int, rng: np.random.Generator, *, passes: int = 2) -> Factors:
+    """By fbpca, with `passes` power iterations. `matrix` may be sparse."""
 
     def uniform(low: float, high: float, size: tuple[int, int]) -> np.ndarray:
         return rng.uniform(low, high, size).astype(matrix.dtype)  # float32 stays float32
 
     token = _private_random.set(SimpleNamespace(uniform=uniform))
     try:
-        return Factors(*fbpca.pca(matrix, min(rank, *matrix.shape), raw=True, l=rank + 4))
+        rank = min(rank, *matrix.shape)
+        return Factors(*fbpca.pca(matrix, rank, raw=True, n_iter=passes, l=rank + 4))
     finally:
         _private_random.reset(token)
 

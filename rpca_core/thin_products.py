@@ -67,3 +67,13 @@ def times_transposed(thin: np.ndarray, tile: np.ndarray) -> np.ndarray:
                 s3 += thin[a, j] * t3[j]
             product[a, i], product[a, i + 1], product[a, i + 2], product[a, i + 3] = s0, s1, s2, s3
     return product
+
+
+@kernel
+def transposed(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """A copy of `matrix.T` in C order. This compiles several times faster than NumPy's way."""
+    copy = np.empty((matrix.shape[1], matrix.shape[0]), dtype)
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            copy[j, i] = matrix[i, j]
+    return copy

@@ -1,0 +1,107 @@
+"""Robust PCA as a scikit-learn transformer."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rpca_core.alternating_projections import altproj
+from rpca_core.least_squares import weighted_least_squares
+
+try:
+    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.utils import check_random_state
+    from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError("RobustPCA needs scikit-learn 1.6 or later: install it first.") from error
+
+_INPUT = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
+_REWEIGHTINGS = 40
+
+
+class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Principal components that ignore outlying and missing (NaN) entries. X is not centred.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The rank, which by default is found.
+    tol, max_iter
+        `altproj`'s `tol` and `max_rounds`.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    components_ : (n_components_, n_features) array with orthonormal rows
+    singular_values_ : (n_components_,) array
+    low_rank_, sparse_ : the two parts of the training data
+    threshold_ : float, the size past which a residual is an outlier
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> X = np.outer(np.arange(1.0, 31), np.ones(9))
+    >>> pca = RobustPCA().fit(X)
+    >>> pca.inverse_transform(pca.transform([[2, 2, 2, 900, 2, np.nan, 2, 2, 2]])).round(4)
+    array([[2., 2., 2., 2., 2., 2., 2., 2., 2.]])
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        tol: float = 1e-6,
+        max_iter: int = 300,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """Split X, whose rows are samples."""
+        result = altproj(
+            validate_data(self, X, **_INPUT),
+            self.n_components,
+            tol=self.tol,
+            max_rounds=self.max_iter,
+            seed=check_random_state(self.random_state).randint(2**31 - 1),
+        )
+        if not result.converged:
+            message = f"RobustPCA did not converge in {self.max_iter} rounds: raise max_iter."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self.components_, self.singular_values_ = result.right, result.singular_values
+        self.low_rank_, self.sparse_ = result.low_rank, result.sparse
+        self.threshold_, self.n_iter_ = result.threshold, len(result.history)
+        self.n_components_ = self._n_features_out = result.rank
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Each sample's coordinates, by a regression that ignores its own outliers."""
+        check_is_fitted(self)
+        samples = validate_data(self, X, reset=False, **_INPUT)
+        basis, targets = self.components_.T.astype(np.float64), samples.T.astype(np.float64, "C")
+        seen = ~np.isnan(targets)
+        middle = seen.sum(axis=0, keepdims=True) // 2
+        coordinates = np.zeros((self.n_components_, len(samples)))
+        for _ in range(_REWEIGHTINGS):
+            misfit = np.abs(targets - basis @ coordinates)
+            typical = np.take_along_axis(np.sort(misfit, axis=0), middle, axis=0)  # NaN sorts last
+            threshold = np.fmax(2 * typical, self.threshold_ / 3)
+            weights = np.where(seen, (threshold / np.fmax(misfit, threshold)) ** 2, 0)
+            coordinates = weighted_least_squares(basis, targets, weights)
+        return coordinates.T.astype(samples.dtype)
+
+    def inverse_transform(self, X: ArrayLike) -> np.ndarray:
+        """The samples that have these coordinates."""
+        check_is_fitted(self)
+        return check_array(X, ensure_min_features=0) @ self.components_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
