@@ -54,8 +54,8 @@ def warm_up() -> None:
     """Load the compiled loops, or compile them on a first run, by separating a tiny clip."""
     from cleanplate.separation.scene import build_scene
 
-    format = PictureFormat(32, 32, "yuv420")
-    noise = np.random.default_rng(0).integers(90, 110, (8, 32, 32), np.uint8)
+    format = PictureFormat(384, 288, "yuv420")
+    noise = np.random.default_rng(0).integers(90, 110, (4, 288, 384), np.uint8)
     noise[0, :16, :16] = 235
     frames = [
         Frame(Fraction(i), Picture((y, y[::2, ::2].copy(), y[::2, ::2].copy()), format))

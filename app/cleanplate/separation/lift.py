@@ -26,7 +26,8 @@ def lift(
     height, width = planes[0].shape
     count, rank = coefficients.shape
     # Pixels seen in only one kind of light follow the overall brightness in the others.
-    ridge = 0.2 * np.mean(np.square(coefficients), axis=0)
+    squares = np.square(coefficients)
+    ridge = np.maximum(0.2 * squares.mean(axis=0), 0.03 * squares.max(axis=0))
     ridge[0] = 1e-6
     source_rows = ((np.arange(height) + 0.5) * visible.shape[1] / height).astype(int)
     basis = np.empty((rank, height, width), np.float32)

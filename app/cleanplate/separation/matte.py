@@ -7,80 +7,123 @@ import numpy as np
 
 from cleanplate.picture import Picture
 from cleanplate.separation.kernels import kernel
-from cleanplate.separation.scaling import plane_scale, region_slices, resized
+from cleanplate.separation.scaling import region_slices, to_view_colours
 from cleanplate.settings import Settings
 
-_NEIGHBOURHOOD = (3, 3)
 _DOUBT = 16.0  # squared grey levels: weaker contrast does not move an edge
-_STEEPNESS = 2.5
+_STEEPNESS = np.float32(2.5)
 
 
 def matte_of(
-    foreground: np.ndarray, frame: Picture, background: Callable[[], Picture], settings: Settings
+    mask: np.ndarray,
+    contrast: np.ndarray,
+    frame: Picture,
+    background: Callable[[], Picture],
+    settings: Settings,
 ) -> np.ndarray:
-    """8-bit opacity at the frame's size, from a view-sized mask of 0 and 1."""
-    height, width = frame.format.height, frame.format.width
-    if not foreground.any():
-        return np.zeros((height, width), np.uint8)
-    if foreground.shape == (height, width):
-        matte = foreground * np.uint8(255)
+    """8-bit opacity at the frame's size, from a view's mask and its distance to the background."""
+    shape = frame.format.height, frame.format.width
+    if not mask.any():
+        return np.zeros(shape, np.uint8)
+    if mask.shape == shape:
+        matte, softness = mask * np.uint8(255), 0
     else:
-        matte = _enlarged(foreground, _difference(frame, background()))
-    if settings.edge_softness == 0:
-        matte = cv2.compare(matte, 128, cv2.CMP_GE)
-    else:
-        matte = cv2.GaussianBlur(matte, (0, 0), settings.edge_softness / 2)
+        matte, softness = _enlarged(mask, contrast, frame, background()), 1
+    if settings.edge_softness > softness:
+        blur = (settings.edge_softness**2 - softness**2) ** 0.5 / 2
+        matte = cv2.GaussianBlur(matte, (0, 0), blur)
+    elif settings.edge_softness < softness:
+        gain = 1 / max(settings.edge_softness, 1 / 255)
+        matte = cv2.addWeighted(matte, gain, matte, 0, 127.5 * (1 - gain))
     for region in settings.ignored_regions:
-        matte[region_slices(region, matte.shape)] = 0
+        matte[region_slices(region, shape)] = 0
     return matte
 
 
-def _difference(frame: Picture, background: Picture) -> np.ndarray:
-    """How far each pixel is from the background, in 8-bit grey levels."""
-    first, *others = map(cv2.absdiff, frame.planes, background.planes)
-    if frame.format.layout == "yuv420":
-        colour = cv2.resize(cv2.add(*others), first.shape[::-1])
-        return cv2.add(first, colour)
-    farthest = cv2.max(first, cv2.max(*others)) if others else first
-    return cv2.convertScaleAbs(farthest, alpha=plane_scale(frame.format))
-
-
-def _enlarged(foreground: np.ndarray, difference: np.ndarray) -> np.ndarray:
-    """A fast guided filter (He and Sun, 2015): near an edge, opacity is linear in difference."""
+def _enlarged(
+    mask: np.ndarray, contrast: np.ndarray, frame: Picture, background: Picture
+) -> np.ndarray:
+    """A fast guided filter (He and Sun, 2015): near an edge, opacity is linear in contrast."""
 
     def mean(image: np.ndarray) -> np.ndarray:
-        return cv2.blur(image, _NEIGHBOURHOOD)
+        return cv2.blur(image, (3, 3))
 
-    mask = foreground.astype(np.float32)
-    guide = resized(difference, foreground.shape).astype(np.float32)
-    mean_mask, mean_guide = mean(mask), mean(guide)
-    variance = mean(guide * guide) - mean_guide * mean_guide
-    slope = np.maximum(mean(guide * mask) - mean_guide * mean_mask, 0) / (variance + _DOUBT)
-    return _apply(mean(slope), mean(mean_mask - slope * mean_guide), difference)
+    inside = mask.astype(np.float32)
+    mean_inside, mean_contrast = mean(inside), mean(contrast)
+    variance = mean(contrast * contrast) - mean_contrast * mean_contrast
+    covariance = mean(contrast * inside) - mean_contrast * mean_inside
+    slope = cv2.max(covariance, 0.0) / (variance + _DOUBT)
+    matte = np.zeros(frame.planes[0].shape, np.uint8)
+    _paint(
+        matte,
+        mean(slope),
+        mean(mean_inside - slope * mean_contrast),
+        _three_planes(frame),
+        _three_planes(background),
+        to_view_colours(frame.format),
+        *map(_interpolation, mask.shape, matte.shape),
+    )
+    return matte
+
+
+def _three_planes(picture: Picture) -> tuple[np.ndarray, ...]:
+    """Always three and always read-only, so that one compiled loop serves every picture."""
+    planes = tuple(plane.view() for plane in (picture.planes * 3)[:3])
+    for plane in planes:
+        plane.flags.writeable = False
+    return planes
+
+
+def _interpolation(cells: int, pixels: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first pixel from each cell's centre on, and how far each pixel is towards the next."""
+    place = np.clip((np.arange(pixels) + 0.5) * cells / pixels - 0.5, 0, cells - 1)
+    return np.searchsorted(place, np.arange(cells + 1)), (place % 1).astype(np.float32)
 
 
 @kernel
-def _apply(slope: np.ndarray, offset: np.ndarray, guide: np.ndarray) -> np.ndarray:
-    """slope x guide + offset, the first and last enlarged; empty cells are skipped."""
-    height, width = guide.shape
-    rows, columns = slope.shape
-    matte = np.zeros((height, width), np.uint8)
-    place = np.clip((np.arange(width) + 0.5) * columns / width - 0.5, 0, columns - 1)
-    starts = np.searchsorted(place, np.arange(columns + 1))
-    across = (place - np.floor(place)).astype(np.float32)
-    for y in range(height):
-        row = min(max((y + 0.5) * rows / height - 0.5, 0), rows - 1)
-        top = int(row)
-        bottom, down = min(top + 1, rows - 1), np.float32(row - top)
-        for left in range(columns):
-            right = min(left + 1, columns - 1)
-            b0 = offset[top, left] + down * (offset[bottom, left] - offset[top, left])
-            b1 = offset[top, right] + down * (offset[bottom, right] - offset[top, right])
-            if abs(b0) + abs(b1) < 1e-3:
+def _paint(
+    matte: np.ndarray,
+    slope: np.ndarray,
+    offset: np.ndarray,
+    frame: tuple[np.ndarray, ...],
+    background: tuple[np.ndarray, ...],
+    colours: np.ndarray,
+    rows: tuple[np.ndarray, np.ndarray],
+    columns: tuple[np.ndarray, np.ndarray],
+) -> None:
+    """slope x contrast + offset at full size. The pictures are only read along the edges."""
+    (tops, down), (lefts, across) = rows, columns
+    halved = int(frame[1].size < frame[0].size)
+    for top in range(slope.shape[0]):
+        bottom = min(top + 1, slope.shape[0] - 1)
+        for left in range(slope.shape[1]):
+            right = min(left + 1, slope.shape[1] - 1)
+            b = offset[top, left], offset[top, right], offset[bottom, left], offset[bottom, right]
+            if abs(b[0]) + abs(b[1]) + abs(b[2]) + abs(b[3]) < 1e-3:
                 continue
-            a0 = slope[top, left] + down * (slope[bottom, left] - slope[top, left])
-            a1 = slope[top, right] + down * (slope[bottom, right] - slope[top, right])
-            for x in range(starts[left], starts[left + 1]):
-                opacity = (a0 + across[x] * (a1 - a0)) * guide[y, x] + b0 + across[x] * (b1 - b0)
-                matte[y, x] = min(max((opacity - 0.5) * _STEEPNESS * 255 + 128, 0), 255)
-    return matte
+            a = slope[top, left], slope[top, right], slope[bottom, left], slope[bottom, right]
+            is_solid = min(b) > 0.7
+            for y in range(tops[top], tops[top + 1]):
+                for x in range(lefts[left], lefts[left + 1]):
+                    if is_solid:
+                        matte[y, x] = 255
+                        continue
+                    v, u = y >> halved, x >> halved
+                    d0 = np.float32(frame[0][y, x]) - np.float32(background[0][y, x])
+                    d1 = np.float32(frame[1][v, u]) - np.float32(background[1][v, u])
+                    d2 = np.float32(frame[2][v, u]) - np.float32(background[2][v, u])
+                    contrast = np.float32(0)
+                    for c in range(3):
+                        contrast += abs(
+                            colours[c, 0] * d0 + colours[c, 1] * d1 + colours[c, 2] * d2
+                        )
+                    opacity = _between(a, down[y], across[x]) * contrast
+                    opacity += _between(b, down[y], across[x])
+                    matte[y, x] = min(max((opacity - 0.5) * _STEEPNESS * 255 + 128, 0), 255)
+
+
+@kernel
+def _between(corners: tuple[float, float, float, float], down: float, across: float) -> float:
+    upper = corners[0] + across * (corners[1] - corners[0])
+    lower = corners[2] + across * (corners[3] - corners[2])
+    return upper + down * (lower - upper)

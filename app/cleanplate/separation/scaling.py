@@ -47,9 +47,11 @@ def plane_zeros(format: PictureFormat) -> tuple[int, ...]:
     return (format.levels[0],) * (3 if format.layout == "rgb" else 1)
 
 
-def plane_scale(format: PictureFormat) -> float:
-    """Units of a view per stored unit."""
-    return 255 / (219 if format.layout == "yuv420" else format.levels[1] - format.levels[0])
+def to_view_colours(format: PictureFormat) -> np.ndarray:
+    """The 3 x 3 matrix from stored values, less their zeros, to a view's."""
+    black, white = (16, 235) if format.layout == "yuv420" else format.levels
+    mix = {"yuv420": np.eye(3), "rgb": _RGB_TO_VIEW, "grey": np.diag([1, 0, 0])}[format.layout]
+    return (mix * 255 / (white - black)).astype(np.float32)
 
 
 def view_of(picture: Picture, shape: Shape) -> np.ndarray:
@@ -57,8 +59,11 @@ def view_of(picture: Picture, shape: Shape) -> np.ndarray:
     view = np.zeros((3, *shape), np.float32)
     for out, plane, zero in zip(view, picture.planes, plane_zeros(format), strict=False):
         np.subtract(resized(plane, shape), np.float32(zero), out=out)
-    view *= np.float32(plane_scale(format))
-    return np.tensordot(_RGB_TO_VIEW, view, 1) if format.layout == "rgb" else view
+    colours = to_view_colours(format)
+    if format.layout == "rgb":
+        return np.einsum("ck,khw->chw", colours, view)
+    view *= colours[0, 0]
+    return view
 
 
 def region_slices(region: Region, shape: tuple[int, ...]) -> tuple[slice, slice]:

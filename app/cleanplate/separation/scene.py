@@ -17,6 +17,7 @@ from cleanplate.separation import segment
 from cleanplate.separation.activity import activity_of
 from cleanplate.separation.fit import fit
 from cleanplate.separation.matte import matte_of
+from cleanplate.separation.measures import distance
 from cleanplate.separation.model import Model
 from cleanplate.separation.scaling import resized, view_of, view_shape
 from cleanplate.separation.scan import scan
@@ -50,6 +51,7 @@ class Verdict:
     index: int
     frame: Frame
     brightness: np.ndarray
+    contrast: np.ndarray  # to the background
     mask: np.ndarray
 
 
@@ -76,7 +78,8 @@ class Scene:
             other, other_noise = model.view(position)
             expected = expected + share * (other - expected)
             noise = noise + share * (other_noise - noise)
-        return Verdict(index, frame, view[0], segment.foreground(view, expected, noise, settings))
+        mask = segment.foreground(view, expected, noise, settings)
+        return Verdict(index, frame, view[0], distance(view, expected), mask)
 
     def layers(self, verdict: Verdict, around: Sequence[Verdict], settings: Settings) -> Layers:
         """`around` holds the verdicts on the frames before and after, where there are any."""
@@ -87,7 +90,7 @@ class Scene:
         smallest = settings.smallest_object * mask.shape[1] / picture.format.width
         mask = segment.without_small_objects(mask, smallest)
         background = cache(partial(_blended_background, self._shares(verdict.index)))
-        matte = matte_of(mask, picture, background, settings)
+        matte = matte_of(mask, verdict.contrast, picture, background, settings)
         return Layers(verdict.index, verdict.frame, matte, background)
 
     def plate(self) -> Picture:

@@ -10,7 +10,7 @@ from cleanplate.settings import Settings
 
 _FAINTEST_OUTLINE = 0.35  # of a region's own contrast
 _AMPLE_CONTRAST = 40
-_NEW_COLOUR = 8  # a mean change of colour that light alone does not make
+_NEW_COLOUR = 16  # a mean change of colour that light alone does not make
 _CAUTION = 1.25  # how much keener the search is for what to keep out of the background
 _SAME = 12  # grey levels within which a pixel has not changed between frames
 
@@ -40,8 +40,7 @@ def without_blinks(masks: list[np.ndarray], brightness: list[np.ndarray]) -> np.
     """The middle of three masks, outvoted by the others where the picture has not changed."""
     before, now, after = masks
     change = cv2.max(*(cv2.absdiff(brightness[1], other) for other in brightness[::2]))
-    blinking = (before == after) & (cv2.dilate(change, None) < _SAME)
-    return np.where(blinking, before, now)
+    return now ^ ((before ^ now) & (after ^ now) & (cv2.dilate(change, None) < _SAME))
 
 
 def without_small_objects(mask: np.ndarray, across: float) -> np.ndarray:
