@@ -63,10 +63,16 @@ def _connect_to_display() -> QApplication:
 
 
 def _warm_up() -> None:
-    from cleanplate.gui import engine
+    """A full garbage collection over the compiler's objects would stall the window for 0.1 s."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*usual[:2], 1_000_000)
+    try:
+        from cleanplate.gui import engine
 
-    engine.warm_up()
-    gc.freeze()  # or every full collection walks the compiler's objects, and stalls the window
+        engine.warm_up()
+    finally:
+        gc.freeze()
+        gc.set_threshold(*usual)
 
 
 def _end_on_signals(application: QApplication) -> None:

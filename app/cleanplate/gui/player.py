@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _TOP_SPEED = 16
 _PLAYBACK_THREADS = 2
+_SLACK = 0.1  # seconds of lateness to catch up on; a frame after a gap costs more than the next
 
 
 class Player(QObject):
@@ -166,7 +167,7 @@ class Player(QObject):
 
         def indices(index: int) -> Iterator[int]:
             while index != last:
-                due = reel.index_at(origin + (time.monotonic() - began) * speed)
+                due = reel.index_at(origin + (time.monotonic() - began - _SLACK) * speed)
                 ahead = max(due, index + 1) if speed > 0 else min(due, index - 1)
                 index = min(ahead, last) if speed > 0 else max(ahead, last)
                 yield index
