@@ -213,7 +213,7 @@ def write_1080p(path):
     grain = random.normal(0, 1.5, (2160, 1920)).round().astype(np.int8)
     times = [Fraction(index, 30) for index in range(600)]
     format = PictureFormat(1920, 1080, "yuv420", matrix="bt601")
-    with VideoWriter(path, format, times, h264("standard")) as writer:
+    with VideoWriter(path, format, times, h264("standard", cores=2)) as writer:
         for index in range(len(times)):
             small = frames[index % len(frames)].picture.planes
             luma, *chroma = (cv2.resize(plane, None, fx=2, fy=2) for plane in small)

@@ -16,6 +16,7 @@ import numpy as np
 from cleanplate.export.staging import staged
 from cleanplate.job import Job
 from cleanplate.media.encoding import VideoWriter, h264
+from cleanplate.parallel import usable_cores
 from cleanplate.picture import Frame, Picture, PictureFormat
 
 WIDTH, HEIGHT, RATE, SECONDS = 960, 540, 24, 10
@@ -73,7 +74,7 @@ def write_sample(path: Path, job: Job | None = None) -> None:
     times = [Fraction(index, RATE) for index in range(RATE * SECONDS)]
     with (
         staged([path], overwrite=True) as (unfinished,),
-        VideoWriter(unfinished, _FORMAT, times, h264("standard")) as writer,
+        VideoWriter(unfinished, _FORMAT, times, h264("standard", usable_cores())) as writer,
     ):
         for frame in sample_frames():
             job.report("Drawing the sample", float(frame.time) / SECONDS)

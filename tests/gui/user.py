@@ -45,7 +45,7 @@ def frame(index):
 def write_clip(path):
     pictures = [for_video(Picture.from_array(frame(index))) for index in range(FRAMES)]
     times = [Fraction(index, RATE) for index in range(FRAMES)]
-    with VideoWriter(path, pictures[0].format, times, h264("standard")) as writer:
+    with VideoWriter(path, pictures[0].format, times, h264("standard", cores=1)) as writer:
         for picture in pictures:
             writer.write(picture.planes)
     return path
