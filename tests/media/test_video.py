@@ -1,5 +1,6 @@
 """Video files with something unusual about them."""
 
+import struct
 import subprocess
 import sys
 from fractions import Fraction
@@ -157,6 +158,30 @@ def test_an_edit_list_hides_the_frames_before_it(tmp_path):
     assert (frames[0].time, notes) == (0, [])
 
 
+def test_an_edit_list_may_cut_a_stretch_out(tmp_path):
+    path = write_video(tmp_path / "cut.mp4", 60, options={"bf": "0", "sc_threshold": "0"})
+    data = bytearray(path.read_bytes())
+    for name in (b"moov", b"trak", b"edts", b"elst"):  # each grows by one edit
+        at = data.rindex(name) - 4
+        struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] + 12)
+    movie, media = (
+        struct.unpack_from(">I", data, data.rindex(n) + 16)[0] for n in (b"mvhd", b"mdhd")
+    )
+    edits = [
+        (movie * count // RATE, media * first // RATE, 1 << 16)
+        for first, count in [(3, 12), (27, 30)]
+    ]
+    data[at + 12 : at + 28] = struct.pack(">7I", 2, *edits[0], *edits[1])
+    path.write_bytes(data)
+    shown = [*range(3, 15), *range(27, 57)]
+    frames, _ = read(path)
+    assert numbers(frames) == shown
+    assert [frame.time * RATE for frame in frames] == list(range(len(shown)))
+    with open_source(path) as source:
+        for index in (41, 12, 25, 11, 15):
+            assert numbers([source.frame_at(index / RATE)]) == [shown[index]]
+
+
 @pytest.mark.parametrize(("name", "codec"), [("cut.ts", "libx264"), ("cut.mkv", "mpeg4")])
 def test_frames_before_the_first_keyframe_are_dropped(tmp_path, name, codec):
     path = write_video(
@@ -240,6 +265,18 @@ def test_damaged_packets_are_skipped_and_counted(tmp_path, damaged):
     assert [frame.time * RATE for frame in frames] == kept
     assert len(notes) == 1
     assert f"has {len(damaged)} damaged packet" in notes[0]
+
+
+@pytest.mark.parametrize("name", ["holed.mkv", "holed.avi", "holed.flv"])
+def test_packets_that_the_demuxer_passes_over_are_counted(tmp_path, name):
+    path = write_video(tmp_path / name, options={"x264-params": "keyint=1"}, sound="mp3")
+    places = packet_places(path)
+    start, end = places[14][0] - 8 * (name != "holed.flv"), places[16][0] - 20
+    data = path.read_bytes()
+    path.write_bytes(data[:start] + bytes(end - start) + data[end:])
+    frames, notes = read(path)
+    assert len(frames) < 40
+    assert f"has {40 - len(frames)} damaged packets" in notes[0]
 
 
 @pytest.mark.parametrize("name", ["long.mp4", "long.mkv", "long.ts"])

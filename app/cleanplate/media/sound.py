@@ -39,7 +39,7 @@ def add_sound(
         # Only MP4's stamps are exact to the sample, as a copied track needs them to be. A late
         # start needs real silence before it: some players ignore an empty stretch.
         is_aac_in_mp4 = track.codec_context.name == "aac" and "mp4" in container.format.name
-        if is_aac_in_mp4 and head and (head[0][0] or 0) <= 0 and not source.track.damaged:
+        if is_aac_in_mp4 and head and (head[0][0] or 0) <= 0 and not source.track.damage:
             yield _copied(packets, _add_copy(output, track))
         else:
             yield _encoded(packets, _add_encoder(output, track), length)

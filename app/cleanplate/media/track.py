@@ -12,6 +12,7 @@ from av.container import InputContainer
 
 from cleanplate.errors import CleanplateError
 from cleanplate.media.containers import open_container, read_only
+from cleanplate.media.damage import Damage
 from cleanplate.media.index import Entry, Index, Lasting
 from cleanplate.media.source import MAX_PIXELS, check_count, check_size
 from cleanplate.media.timestamps import Clock, rising
@@ -37,6 +38,7 @@ class Track:
         self.tick = as_fraction(stream.time_base)
         rate = as_fraction(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
         self.step = max(1, round(1 / (rate * self.tick)))
+        self._frames_a_tick = rate * self.tick
         container_format = stream.container.format
         flags = av.format.Flags(container_format.flags)
         # These store the order of decoding only, so a picture is due when the decoder gives it.
@@ -55,10 +57,9 @@ class Track:
         )
         self._is_shuffled = False
         self.index = Index()
-        self.damaged: set[int] = set()  # stamps
-        # Known once a reader has reached the end:
-        self.last_stamp: int | None = None
-        self.breaks_off = False
+        self.damage = Damage(stream)
+        self.last_stamp: int | None = None  # known once a reader has reached the end
+        self._first_stamp: int | None = None
 
     def decode(self, stamp: Fraction | None = None, lead: int = 0) -> Generator[Stamped]:
         """Frames to the end, from at least `lead` frames before the one shown at `stamp`."""
@@ -70,7 +71,9 @@ class Track:
         if last is None or last + self.step <= (self.last_stamp or 0):
             # It also blames the wrong packets, so these are counted afresh.
             entry = next(self._entries_before(last))
-            self.damaged = {at for at in list(self.damaged) if entry and at < entry.stamp}
+            self.damage.stamps = {
+                at for at in list(self.damage.stamps) if entry and at < entry.stamp
+            }
             with closing(self._decode(last, 0, "SLICE")) as frames:
                 yield from (item for item in frames if last is None or item[0] > last)
 
@@ -150,12 +153,14 @@ class Track:
                 frames = packet.decode()
             except av.FFmpegError:
                 if is_sound:
-                    self.damaged.add(self.last_stamp or 0 if packet.pts is None else packet.pts)
+                    self.damage.stamps.add(
+                        self.last_stamp or 0 if packet.pts is None else packet.pts
+                    )
                 continue
             for frame in frames:
                 if is_sound := is_sound or frame.key_frame:
                     if frame.is_corrupt:
-                        self.damaged.add(frame.pts or 0)
+                        self.damage.stamps.add(frame.pts or 0)
                     yield frame
 
     def _packets(self, entry: Entry | None, threads: str = "SLICE") -> Generator[av.Packet]:
@@ -168,7 +173,7 @@ class Track:
             pairs = itertools.pairwise(itertools.chain(packets, [av.Packet()]))
             for number, (packet, following) in enumerate(pairs, entry.number if entry else 0):
                 check_count(self.path, number + 1)
-                self.breaks_off |= packet.is_corrupt and not following.size
+                self.damage.breaks_off |= packet.is_corrupt and not following.size
                 if entry and number == entry.number:
                     _attach(lasting, packet)
                 lasting = _lasting_after(packet, lasting)
@@ -178,6 +183,7 @@ class Track:
                     clock = clock.after(raw, next_raw, packet.is_keyframe)
                     if not self._has_table:
                         self.index.note(number, packet, raw, before, clock, lasting)
+                    self._tally(number, clock, is_end=not following.size)
                     packet.pts = clock.stamp
                     packet.dts = clock.stamp if self._by_decoding_time else None
                 yield packet
@@ -185,6 +191,14 @@ class Track:
             drain: av.Packet = av.Packet()
             drain.stream = container.streams[self.number]
             yield drain
+
+    def _tally(self, number: int, clock: Clock, *, is_end: bool) -> None:
+        if self._first_stamp is None:
+            self._first_stamp = clock.stamp
+        # Only before a keyframe has every frame up to its time been stored.
+        if (is_end or clock.stamp == clock.keyframe) and (clock.highest or 0) >= self.index.reach:
+            expected = round(((clock.highest or 0) - self._first_stamp) * self._frames_a_tick) + 1
+            self.damage.count_lost(number + 1, expected, is_end=is_end)
 
     def _raw_stamp(self, packet: av.Packet) -> int | None:
         return packet.dts if self._by_decoding_time else packet.pts
@@ -227,22 +241,25 @@ class Track:
     def _stream(self, container: InputContainer) -> av.VideoStream:
         stream = container.streams[self.number]
         assert isinstance(stream, av.VideoStream)
-        read_only(container, stream)
+        if not self.damage.needs_all_tracks:
+            read_only(container, stream)
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         return stream
 
     def _demux(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
-        errors = 0
+        errors, reached = 0, None
         while errors < _MOST_ERRORS_IN_A_ROW:
             try:
-                for packet in container.demux(stream):
+                for packet in container.demux():
                     if packet.size:
+                        reached = self.damage.check_place(packet, reached)
+                    if packet.size and packet.stream_index == stream.index:
                         errors = 0
                         yield packet
                 break
             except av.FFmpegError:
                 errors += 1
-        self.breaks_off |= errors > 0
+        self.damage.breaks_off |= errors > 0
 
 
 def _from_first_keyframe(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:

@@ -82,7 +82,7 @@ class VideoSource(Source):
                 f"{self.path.name} is incomplete: it breaks off after {length:.1f} s, "
                 "and was used as far as it goes."
             )
-        if damaged := len(track.damaged):
+        if damaged := len(track.damage):
             packets = "1 damaged packet" if damaged == 1 else f"{damaged} damaged packets"
             notes.append(f"{self.path.name} has {packets}, skipped or patched over.")
         return notes
@@ -93,7 +93,7 @@ class VideoSource(Source):
 
     @cached_property
     def _is_incomplete(self) -> bool:
-        return self.track.breaks_off or ends_early(self.track)
+        return self.track.damage.breaks_off or ends_early(self.track)
 
     def _drop_cursor(self) -> None:
         if self._cursor:
