@@ -23,6 +23,7 @@ LAUNCHES = 3
 ROWS = {
     "window": ("Launch to window", "s", "1"),
     "background": ("Launch to first background", "s", "3"),
+    "finished": ("Launch to finished separation", "s", ""),
     "drop": ("Drop to first background", "s", "2"),
     "ready": ("Drop to finished separation", "s", ""),
     "cancel": ("Cancel, until the work has stopped (worst of 3)", "s", "0.5"),
@@ -116,6 +117,7 @@ def measure_launch(clip, launched):
     probe.until(probe.painted)
     figures = {"window": probe.paints[0][0] - launched, "background": time.time() - launched}
     probe.until(lambda: probe.window.clips.current.reel)
+    figures["finished"] = time.time() - launched
     figures["stall at launch"] = probe.take_stall()
     probe.close()
     return figures
