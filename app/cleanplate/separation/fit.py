@@ -16,7 +16,7 @@ from cleanplate.separation.samples import Samples, samples_of
 from cleanplate.separation.scaling import plane_zeros, resized_view, view_of, view_shape
 from cleanplate.separation.scan import Window
 from cleanplate.separation.seed import commonest, find_seed, settled
-from cleanplate.separation.solve import solve, without_suspects
+from cleanplate.separation.solve import solve, with_tint, without_suspects
 from cleanplate.separation.threads import each
 from cleanplate.settings import Settings
 
@@ -31,7 +31,7 @@ def fit(
     size = thumbnails.shape[2:]
 
     sampled = thumbnails[samples.indices]
-    gain = measure_light(sampled[:, 0], commonest(sampled)[0]).gain
+    gain = measure_light(sampled, commonest(sampled)).gain
     evenly_lit = samples.views / gain[:, None, None, None]
     if given:
         seed = canvas.steadied(view_of(given, view_shape(format)), canvas.typical)
@@ -42,7 +42,7 @@ def fit(
 
     job.report("Following the light", 0.35)
     small_seed = resized_view(seed, size)
-    light = measure_light(thumbnails[:, 0], small_seed[0])
+    light = measure_light(thumbnails, small_seed)
     brightness = without_suspects(thumbnails, small_seed, resized_view(noise, size) / 2, light)
     brightness[samples.uncovered(range(len(thumbnails)), size)] = np.nan
     solution = solve(brightness, settings.rank, job)
@@ -56,7 +56,7 @@ def fit(
             for plane, zero in zip(given.planes, plane_zeros(format), strict=True)
         )
     else:
-        coefficients = solution.coefficients
+        coefficients = with_tint(solution.coefficients, light.tint)
         typical = np.median(coefficients[: len(window)], axis=0)
         known = coefficients[samples.indices]
         refined = refine(samples, known, seed, noise, light, job)

@@ -2,67 +2,111 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-_BLOCK = 4
+_BLOCK = 4  # pixels of a thumbnail
 _DARK = 8  # keeps ratios of near-black pixels tame
+_FLAT = 0.002  # relative texture energy below which a block says little
+_REACH = 0.08  # of the picture: light varies no faster than this, a subject's shadow does
 
 
 @dataclass(frozen=True)
 class Light:
-    """Per frame: its brightness over the reference's, and how unevenly that changed."""
+    """How each frame is lit, compared with a reference."""
 
-    gain: np.ndarray
-    unevenness: np.ndarray
+    gain: np.ndarray  # overall brightness, as a factor
+    local_gain: np.ndarray  # frames x rows x columns
+    tint: np.ndarray  # frames x 2: the overall shift of colour
+    unevenness: np.ndarray  # how much the gain varies across the picture
 
+    def relit(self, index: int, reference: np.ndarray) -> np.ndarray:
+        """A view of the reference in the light of one frame."""
+        lit = reference * cv2.resize(self.local_gain[index], reference.shape[:0:-1])
+        lit[1:] += self.tint[index, :, None, None]
+        return lit
 
-def measure_light(frames: np.ndarray, reference: np.ndarray) -> Light:
-    """Compare small grey frames with a reference, in the blocks where they show the same thing."""
-    level, texture = _blocks(frames)
-    reference_level, reference_texture = _blocks(reference[None])
-    energy = np.einsum("tbk,tbk->tb", texture, texture)
-    reference_energy = np.square(reference_texture).sum(axis=2)
-    shared = np.einsum("tbk,bk->tb", texture, reference_texture[0])
-    flat = 0.002  # energy below which a block says little
-    likeness = np.clip((2 * shared + flat) / (energy + reference_energy + flat), 0, 1)
-    weights = likeness**8 * (0.05 + reference_energy / (reference_energy + 10 * flat)) + 1e-9
-    change = np.log(level / reference_level)
-    typical = _weighted_quantile(change, weights, 0.5)
-    unevenness = _weighted_quantile(np.abs(change - typical[:, None]), weights, 0.5)
-    # A frame that is almost wholly covered says nothing about the light.
-    seen = weights.sum(axis=1) > 0.1 * np.percentile(weights.sum(axis=1), 90)
-    order = np.arange(len(frames))
-    gain = np.exp(np.interp(order, order[seen], typical[seen]))
-    unevenness = np.interp(order, order[seen], unevenness[seen])
-    return Light(gain.astype(np.float32), unevenness.astype(np.float32))
-
-
-def unexplained(
-    view: np.ndarray, reference: np.ndarray, noise: np.ndarray, gain: float, unevenness: float
-) -> np.ndarray:
-    """Where a view differs from the reference by more than noise and the light allow."""
-    lit = gain * reference
-    slack = 6 * unevenness * (lit[0] + _DARK)
-    # Sky and lamps do not follow the light: anything from no change to the whole gain will do.
-    excess = np.abs(view[0] - (lit[0] + reference[0]) / 2) - abs(gain - 1) * reference[0] / 2
-    brightness = excess > 6 + 3.5 * noise[0] + slack
-    colour = np.maximum(np.abs(view[1] - lit[1]), np.abs(view[2] - lit[2]))
-    colour = colour > 4 + 3.5 * noise[1] + slack / 4 + abs(gain - 1) * 20
-    return (brightness | colour).view(np.uint8)
+    def unexplained(
+        self, index: int, view: np.ndarray, reference: np.ndarray, noise: np.ndarray
+    ) -> np.ndarray:
+        """1 where a frame's view differs from the reference by more than noise and light allow."""
+        lit = self.relit(index, reference)
+        slack = 6 * self.unevenness[index] * (lit[0] + _DARK)
+        # Sky and lamps do not follow the light: anything from no change to the whole gain will do.
+        leeway = np.abs(lit[0] - reference[0]) / 2
+        excess = np.abs(view[0] - (lit[0] + reference[0]) / 2) - leeway
+        colour = cv2.max(cv2.absdiff(view[1], lit[1]), cv2.absdiff(view[2], lit[2]))
+        return (
+            (excess > 6 + 3.5 * noise[0] + slack)
+            | (colour > 4 + 3.5 * noise[1] + slack / 4 + leeway / 3)
+        ).view(np.uint8)
 
 
-def _blocks(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each block's mean, and its pixels relative to that mean."""
-    count, rows, columns = len(frames), frames.shape[1] // _BLOCK, frames.shape[2] // _BLOCK
-    blocks = frames[:, : rows * _BLOCK, : columns * _BLOCK].reshape(
-        count, rows, _BLOCK, columns, _BLOCK
+def measure_light(thumbnails: np.ndarray, reference: np.ndarray) -> Light:
+    """Compare thumbnails with a reference, in the blocks where they show the same thing."""
+    parts = np.array_split(thumbnails, -(-len(thumbnails) // 128))
+    level, energy, _, colour = _compare(reference[None], reference)
+    textured = energy / (energy + 10 * _FLAT)
+    levels, _, likeness, colours = map(
+        np.concatenate, zip(*(_compare(part, reference) for part in parts), strict=True)
     )
-    blocks = np.maximum(blocks.swapaxes(2, 3).reshape(count, -1, _BLOCK**2), 0) + np.float32(1)
-    level = np.einsum("tbk->tb", blocks) / _BLOCK**2
-    blocks -= level[..., None]
-    blocks /= level[..., None] + _DARK
-    return level, blocks
+    weights = likeness**8 * (0.05 + textured) + 1e-9
+    change = np.log(levels / level)
+    typical = _weighted_median(change, weights)
+    excess = change - typical[:, None, None]
+    unevenness = _weighted_median(np.abs(excess), weights)
+    shifts = colours - colour * (levels / level)[:, None]
+    tint = [_weighted_median(shifts[:, channel], weights) for channel in range(2)]
+
+    # A frame that is almost wholly covered takes its light from its neighbours.
+    support = weights.sum(axis=(1, 2))
+    seen = np.flatnonzero(support > 0.1 * np.percentile(support, 90))
+    typical, unevenness, blue, red = (
+        np.interp(np.arange(len(support)), seen, values[seen]).astype(np.float32)
+        for values in (typical, unevenness, *tint)
+    )
+    # Plain blocks match anything plain, so only textured ones may bend the gain locally.
+    trust = likeness**8 * textured
+    local = _blurred(trust * (change - typical[:, None, None])) / (_blurred(trust) + 0.02)
+    local_gain = np.exp(typical[:, None, None] + local).astype(np.float32)
+    return Light(np.exp(typical), local_gain, np.column_stack([blue, red]), unevenness)
 
 
-def _weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> np.ndarray:
-    return np.quantile(values, share, axis=1, weights=weights, method="inverted_cdf")
+def _compare(thumbnails: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Per block: brightness, texture energy, likeness to the reference's texture, and colour."""
+    means = _block_means(thumbnails)
+    level = np.maximum(means[:, 0], 0) + 1
+    texture, known = _texture(thumbnails[:, 0]), _texture(reference[:1])
+    energy, known_energy, shared = (
+        _BLOCK**2 * _block_means(product) for product in (texture**2, known**2, texture * known)
+    )
+    likeness = np.clip((2 * shared + _FLAT) / (energy + known_energy + _FLAT), 0, 1)
+    return level, energy, likeness, means[:, 1:]
+
+
+def _texture(frames: np.ndarray) -> np.ndarray:
+    """Each pixel relative to its block's mean, which a change of light leaves alone."""
+    means = _block_means(frames).repeat(_BLOCK, axis=1).repeat(_BLOCK, axis=2)
+    return (frames[:, : means.shape[1], : means.shape[2]] - means) / (np.maximum(means, 0) + _DARK)
+
+
+def _block_means(images: np.ndarray) -> np.ndarray:
+    rows, columns = (side // _BLOCK for side in images.shape[-2:])
+    whole = images[..., : rows * _BLOCK, : columns * _BLOCK].reshape(-1, columns * _BLOCK)
+    means = cv2.resize(whole, (columns, len(whole) // _BLOCK), interpolation=cv2.INTER_AREA)
+    return means.reshape(*images.shape[:-2], rows, columns)
+
+
+def _blurred(blocks: np.ndarray) -> np.ndarray:
+    places = np.linspace(0, 1, blocks.shape[1], dtype=np.float32)
+    bell = np.exp(-0.5 * ((places - places[:, None]) / _REACH) ** 2)
+    bell /= bell.sum(axis=1, keepdims=True)
+    return bell @ blocks @ bell.T
+
+
+def _weighted_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    values, weights = values.reshape(len(values), -1), weights.reshape(len(values), -1)
+    order = values.argsort(axis=1)
+    running = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
+    frames = np.arange(len(values))
+    return values[frames, order[frames, (running >= running[:, -1:] / 2).argmax(axis=1)]]

@@ -29,7 +29,7 @@ class Model:
 
     def __post_init__(self) -> None:
         # While the light holds, frames share one background, which is then drawn only once.
-        levels = np.sqrt(np.square(self.view_basis[:, 0]).mean(axis=(1, 2)))
+        levels = np.sqrt(np.square(self.view_basis).sum(axis=1).mean(axis=(1, 2)))
         self.coefficients = held = self.coefficients.copy()
         for index in range(1, len(held)):
             if np.linalg.norm((held[index] - held[index - 1]) * levels) < _UNSEEN_CHANGE:

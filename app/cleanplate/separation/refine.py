@@ -7,7 +7,7 @@ import numpy as np
 
 from cleanplate.job import Job
 from cleanplate.separation.lift import lift
-from cleanplate.separation.light import Light, unexplained
+from cleanplate.separation.light import Light
 from cleanplate.separation.measures import Spread, with_wobble
 from cleanplate.separation.model import combined
 from cleanplate.separation.samples import Samples
@@ -37,12 +37,12 @@ def refine(
     """Lift without what differs from the seed, then again without what differs from that lift."""
     views = samples.views
     uncovered = samples.uncovered(samples.indices.tolist(), views.shape)
-    gains, unevenness = light.gain[samples.indices], light.unevenness[samples.indices]
+    gains = light.gain[samples.indices]
     speck_noise = 2 * with_wobble(seed_noise, seed)
 
-    def suspects(view: np.ndarray, gain: float, unevenness: float) -> np.ndarray:
-        broad = cv2.medianBlur(unexplained(view, seed, seed_noise, gain, unevenness), 5)
-        return broad | unexplained(view, seed, speck_noise, gain, unevenness)
+    def suspects(index: int, view: np.ndarray) -> np.ndarray:
+        broad = cv2.medianBlur(light.unexplained(index, view, seed, seed_noise), 5)
+        return broad | light.unexplained(index, view, seed, speck_noise)
 
     def lift_without(hidden: list[np.ndarray]) -> Refined:
         visible = np.stack([cv2.dilate(mask, None, iterations=2) == 0 for mask in hidden])
@@ -52,7 +52,7 @@ def refine(
         free = np.stack([_clear_of_subjects(mask) for mask in hidden]) & ~uncovered
         return Refined(basis, _noise(views, coefficients, basis, visible, free), visible)
 
-    first = lift_without(each(job, suspects, views, gains, unevenness))
+    first = lift_without(each(job, suspects, samples.indices, views))
     noise = with_wobble(first.noise, seed)
 
     def find_covered(view: np.ndarray, weights: np.ndarray) -> np.ndarray:

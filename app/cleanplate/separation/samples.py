@@ -48,12 +48,15 @@ def samples_of(window: Window, guests: Sequence[Picture], job: Job) -> Samples:
         for i, thumbnail in enumerate(window.thumbnails)
     ]
     if guests and canvas.poses is None:
-        usual = np.median([thumbnails[i][0] for i in indices], axis=0)
+        usual = np.median([thumbnails[i] for i in indices], axis=0)
         for guest in guests:
             view = view_of(guest, shape)
             thumbnail = resized_view(view, size)
-            gain = measure_light(thumbnail[:1], usual).gain[0]
-            if abs(np.log(gain)) < 0.4 and np.mean(np.abs(thumbnail[0] - gain * usual) > 10) < 0.25:
+            gain = measure_light(thumbnail[None], usual).gain[0]
+            if (
+                abs(np.log(gain)) < 0.4
+                and np.mean(np.abs(thumbnail[0] - gain * usual[0]) > 10) < 0.25
+            ):
                 indices.append(len(thumbnails))
                 thumbnails.append(thumbnail)
                 pictures.append(guest)

@@ -11,7 +11,7 @@ import numpy as np
 
 from cleanplate.picture import Frame, Picture
 from cleanplate.separation import camera, cuts
-from cleanplate.separation.scaling import resized, resized_view, view_of, view_shape
+from cleanplate.separation.scaling import resized_view, view_of, view_shape
 
 WINDOW_FRAMES = 2000  # the last window of a shot may be half as long again
 OVERLAP_FRAMES = 200
@@ -27,8 +27,8 @@ class Window:
 
     first: int  # index in the clip
     after_cut: bool = False
-    after_travel: bool = False
-    before_travel: bool = False
+    travels: bool = False  # it starts or ends because the camera moved too far
+    overlap: int = 0  # frames shared with the window before
     is_part: bool = False  # of a shot too long for one window
     times: list[Fraction] = field(default_factory=list)
     thumbnails: list[np.ndarray] = field(default_factory=list)
@@ -58,9 +58,8 @@ class Window:
         return replace(
             self,
             first=self.first + start,
-            is_part=True,
             after_cut=self.after_cut and start == 0,
-            after_travel=self.after_travel and start == 0,
+            overlap=self.overlap if start == 0 else 0,
             times=self.times[start:stop],
             thumbnails=self.thumbnails[start:stop],
             poses=self.poses[start:stop],
@@ -81,7 +80,6 @@ class _Glance:
     frame: Frame
     brightness: np.ndarray
     thumbnail: np.ndarray
-    outline: np.ndarray
 
 
 def scan(
@@ -99,23 +97,39 @@ def scan(
             and camera.travel(np.linalg.inv(window.poses[0]) @ pose) > FARTHEST_TRAVEL
         )
         if cut or travelled:
-            window.before_travel = travelled
-            yield window
-            window = Window(window.first + len(window), after_cut=cut, after_travel=travelled)
+            window.travels |= travelled
+            yield from _split_at_dissolves(window, find_cuts)
+            window = Window(window.first + len(window), after_cut=cut, travels=travelled)
         if steadying and (cut or tracker is None):
             tracker = camera.Tracker(glance.brightness)
         window.add(glance.frame, glance.thumbnail, pose)
         if len(window) == WINDOW_FRAMES * 3 // 2:
-            yield window.part(0, WINDOW_FRAMES)
-            window = window.part(WINDOW_FRAMES - OVERLAP_FRAMES, len(window))
+            *earlier, window = _split_at_dissolves(window, find_cuts)
+            yield from earlier
+            if not earlier:
+                window.is_part = True
+                yield window.part(0, WINDOW_FRAMES)
+                window = window.part(WINDOW_FRAMES - OVERLAP_FRAMES, len(window))
+                window.overlap = OVERLAP_FRAMES
     if window:
-        yield window
+        yield from _split_at_dissolves(window, find_cuts)
+
+
+def _split_at_dissolves(window: Window, enabled: bool) -> list[Window]:
+    if not enabled or window.travels:
+        return [window]
+    split = cuts.find_dissolve(window.thumbnails, list(window.samples))
+    if split is None or split <= window.overlap:
+        return [window]
+    before, after = window.part(0, split), window.part(split, len(window))
+    after.after_cut = True
+    return _split_at_dissolves(before, enabled) + _split_at_dissolves(after, enabled)
 
 
 def _glance(frame: Frame, solver_size: int) -> _Glance:
     view = view_of(frame.picture, view_shape(frame.picture.format))
     thumbnail = resized_view(view, (solver_size, solver_size))
-    return _Glance(frame, view[0], thumbnail, resized(thumbnail[0], (64, 64)))
+    return _Glance(frame, view[0], thumbnail)
 
 
 def _with_cuts(glances: Iterator[_Glance]) -> Iterator[tuple[_Glance, bool]]:
@@ -126,6 +140,6 @@ def _with_cuts(glances: Iterator[_Glance]) -> Iterator[tuple[_Glance, bool]]:
             ahead.append(glance)
         if not ahead:
             return
-        cut = cuts.is_cut(behind, [glance.outline for glance in ahead])
-        behind.append(ahead[0].outline)
+        cut = cuts.is_cut(behind, [glance.thumbnail for glance in ahead])
+        behind.append(ahead[0].thumbnail)
         yield ahead.popleft(), cut

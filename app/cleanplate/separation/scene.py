@@ -21,6 +21,7 @@ from cleanplate.separation.measures import distance
 from cleanplate.separation.model import Model
 from cleanplate.separation.scaling import resized, view_of, view_shape
 from cleanplate.separation.scan import scan
+from cleanplate.separation.travel import moving_frames, travel_note
 from cleanplate.settings import Settings
 
 
@@ -62,7 +63,7 @@ class Scene:
     spans: list[range] = field(default_factory=list)  # the frames of each model
     times: list[Fraction] = field(default_factory=list)
     cuts: list[int] = field(default_factory=list)
-    travels: list[range] = field(default_factory=list)  # where the camera moves too far
+    travels: list[int] = field(default_factory=list)  # frames in which the camera moves too far
     moving_cells: list[np.ndarray] = field(default_factory=list)  # window by window
 
     def activity(self, settings: Settings) -> np.ndarray:
@@ -119,16 +120,7 @@ class Scene:
         )
 
     def notes(self, name: str) -> list[str]:
-        if not self.travels:
-            return []
-        stretches = ", ".join(
-            f"from {_clock(self.times[span[0]])} to {_clock(self.times[span[-1]])}"
-            for span in self.travels
-        )
-        return [
-            f"In {name} the camera travels too far for one background {stretches}; "
-            "the result there is unreliable."
-        ]
+        return [travel_note(name, [self.times[i] for i in self.travels])] if self.travels else []
 
     def _shares(self, index: int) -> list[tuple[Model, int, float]]:
         """The model of a frame, its position there and its share; two where windows overlap."""
@@ -163,7 +155,7 @@ def build_scene(
     for window in scan(
         frames, solver_size=settings.solver_size, steadying=settings.steadying, find_cuts=is_video
     ):
-        repeated = len(scene.times) - window.first
+        repeated = window.overlap
         guests = overview() if window.is_part else []
         if repeated:
             earlier, position, _ = scene._shares(window.first)[0]
@@ -176,10 +168,10 @@ def build_scene(
         scene.moving_cells.append(model.moving_cells[repeated:])
         if window.after_cut:
             scene.cuts.append(window.first)
-        if window.after_travel:
-            scene.travels[-1] = range(scene.travels[-1].start, span.stop)
-        elif window.before_travel:
-            scene.travels.append(span)
+        if window.travels:
+            scene.travels += [
+                window.first + i for i in moving_frames(window.poses) if i >= repeated
+            ]
         if job.on_preview:
             job.on_preview(model.plate())
         window.samples.clear()
@@ -196,8 +188,3 @@ def _blended_background(shares: list[tuple[Model, int, float]]) -> Picture:
         for earlier, later in zip(pictures[0].planes, pictures[1].planes, strict=True)
     )
     return Picture(planes, pictures[0].format)
-
-
-def _clock(time: Fraction) -> str:
-    minutes, tenths = divmod(round(time * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"

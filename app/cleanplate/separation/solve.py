@@ -7,10 +7,11 @@ import numpy as np
 
 import rpca_core
 from cleanplate.job import Job
-from cleanplate.separation.light import Light, unexplained
+from cleanplate.separation.light import Light
 
-_MOST_RANK = 5
-_FAINTEST_CHANGE = 0.5  # grey levels, root mean square; fainter components are not worth lifting
+_MOST_RANK = 8
+_FAINTEST_CHANGE = 0.4  # grey levels, root mean square; fainter components are not worth lifting
+_FAINTEST_TINT = 0.7
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,10 @@ def without_suspects(
     leaving the entries out, which lets the solver invent values where most are missing.
     """
     brightness = thumbnails[:, 0].copy()
-    for out, thumbnail, gain, unevenness in zip(
-        brightness, thumbnails, light.gain, light.unevenness, strict=True
-    ):
-        suspect = cv2.dilate(unexplained(thumbnail, seed, noise, gain, unevenness), None)
-        cv2.copyTo(gain * seed[0], suspect, out)
+    for index, (out, thumbnail) in enumerate(zip(brightness, thumbnails, strict=True)):
+        suspect = light.unexplained(index, thumbnail, seed, noise)
+        if suspect.any():
+            cv2.copyTo(light.relit(index, seed)[0], cv2.dilate(suspect, None), out)
     return brightness
 
 
@@ -48,7 +48,7 @@ def solve(brightness: np.ndarray, rank: int | None, job: Job) -> Solution:
     result = rpca_core.altproj(
         matrix,
         rank and min(rank, *matrix.shape),
-        max_rank=max(1, min(_MOST_RANK, count // 4)),
+        max_rank=max(1, min(_MOST_RANK, count // 6)),
         tol=1e-3,
         on_round=lambda _: job.check(),
     )
@@ -67,3 +67,11 @@ def solve(brightness: np.ndarray, rank: int | None, job: Job) -> Solution:
         tuple(result.history),
         result.converged,
     )
+
+
+def with_tint(coefficients: np.ndarray, tint: np.ndarray) -> np.ndarray:
+    """Add the changes of colour that the grey thumbnails' coefficients do not account for."""
+    rest = tint - coefficients @ np.linalg.lstsq(coefficients, tint)[0]
+    directions = np.linalg.eigh(rest.T @ rest).eigenvectors
+    changes = (rest @ directions).astype(np.float32)
+    return np.column_stack([coefficients, changes[:, changes.std(axis=0) > _FAINTEST_TINT]])

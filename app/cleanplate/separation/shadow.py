@@ -1,0 +1,80 @@
+"""Recognising shadows, which dim the background without hiding it."""
+
+import cv2
+import numpy as np
+
+from cleanplate.separation.evidence import COLOUR_FLOOR, MATCH
+from cleanplate.separation.kernels import kernel
+
+f32 = np.float32
+
+_SHADOW = f32(-0.3)  # evidence: weak, so that a dull patch inside a subject is outvoted
+_DARKEST_SHADOW, _USUAL_SHADOW = f32(0.25), f32(0.45)  # share of the light that is left
+_EVEN_SHADOW = f32(0.3)  # the most that share varies between neighbours inside a shadow
+_DARK = f32(8)  # keeps ratios of near-black pixels tame
+_NEARBY = np.ones((7, 7), np.uint8)
+_NONE, _ALL = f32(0), f32(1)
+
+
+def discounted(evidence: np.ndarray, shade: np.ndarray) -> np.ndarray:
+    """The evidence of change, less what shadow explains."""
+    likely = cv2.min(shade, 1.0)
+    return evidence - likely * cv2.max(evidence - _SHADOW, 0.0) + (shade - likely) * MATCH
+
+
+def shade_of(view: np.ndarray, background: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """How much each pixel looks like the background in less light.
+
+    Colour and evenness raise it from 0 to 1; texture that shows through raises it on to 2.
+    """
+    ratio = (cv2.max(view[0], 0) + _DARK) / (cv2.max(background[0], 0) + _DARK)
+    unevenness = cv2.morphologyEx(ratio, cv2.MORPH_GRADIENT, None)
+    texture = cv2.morphologyEx(background[0], cv2.MORPH_GRADIENT, None)
+    # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
+    kept = cv2.blur(_texture_kept(ratio, unevenness, background[0], texture), (3, 3))
+    return _shadow_likeness(view, background, noise, ratio, unevenness, cv2.dilate(kept, _NEARBY))
+
+
+@kernel
+def _ramp(value: np.float32, low: np.float32, high: np.float32) -> np.float32:
+    return min(max((value - low) / (high - low), _NONE), _ALL)
+
+
+@kernel
+def _texture_kept(
+    ratio: np.ndarray, unevenness: np.ndarray, background: np.ndarray, texture: np.ndarray
+) -> np.ndarray:
+    """Where the picture is clearly darker and still shows the background's texture."""
+    kept = np.empty_like(ratio)
+    for y in range(ratio.shape[0]):
+        for x in range(ratio.shape[1]):
+            dimmed = ratio[y, x] * texture[y, x]
+            unexplained = unevenness[y, x] * (background[y, x] + _DARK)
+            darker = _ramp(ratio[y, x], f32(0.9), f32(0.8))
+            kept[y, x] = darker * _ramp(dimmed / (unexplained + _ALL), _ALL, f32(2))
+    return kept
+
+
+@kernel
+def _shadow_likeness(
+    view: np.ndarray,
+    background: np.ndarray,
+    noise: np.ndarray,
+    ratio: np.ndarray,
+    unevenness: np.ndarray,
+    kept: np.ndarray,
+) -> np.ndarray:
+    likeness = np.empty_like(ratio)
+    for y in range(ratio.shape[0]):
+        for x in range(ratio.shape[1]):
+            light = ratio[y, x]
+            blue = view[1, y, x] - light * background[1, y, x]
+            red = view[2, y, x] - light * background[2, y, x]
+            tint = f32(0.1) * (view[0, y, x] - background[0, y, x])  # skylight is bluer than sun
+            allowed = noise[1, y, x] ** 2 + COLOUR_FLOOR**2 + tint**2
+            same_hue = _ramp(np.sqrt((blue**2 + red**2) / allowed), f32(1.7), f32(0.7))
+            dimmer = _ramp(light, _DARKEST_SHADOW, _USUAL_SHADOW) if light < _ALL else _NONE
+            even = _ramp(unevenness[y, x], _EVEN_SHADOW + _EVEN_SHADOW, _EVEN_SHADOW)
+            proof = _ramp(kept[y, x], f32(0.3), f32(0.6))
+            likeness[y, x] = same_hue * dimmer * (max(even, proof) + proof)
+    return likeness
