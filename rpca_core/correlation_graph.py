@@ -4,7 +4,7 @@ import numpy as np
 
 _DENSE = 0.6  # the share of pairs that are joined, in a cluster
 _SAME_ATOM = 0.85  # the cosine
-_MOST_MEMBERS = 100
+_MOST_MEMBERS = 40
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
@@ -51,6 +51,7 @@ def _sharpen(atom: np.ndarray, samples: np.ndarray, rho: float) -> np.ndarray:
     """Power steps on the samples joined to the atom. A blend of two atoms falls to one of them."""
     for _ in range(5):
         cosines = samples @ atom[0]
-        joined = np.abs(cosines) > rho
-        atom = unit_rows((cosines[joined] ** 3 @ samples[joined])[None] + 1e-6 * atom)
+        joined = np.flatnonzero(np.abs(cosines) > rho)
+        pulls = np.square(cosines[joined]) * cosines[joined]
+        atom = unit_rows((pulls @ samples[joined])[None] + 1e-6 * atom)
     return atom

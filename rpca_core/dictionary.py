@@ -77,9 +77,9 @@ def learn_dictionary(
             atoms = learner.start_from_graph()
         else:
             atoms = learner.grow()
-        atoms, converged = learner.altmin(atoms, patience=1e-3)
         if method == "residual-clustering":
-            atoms, converged = learner.swap_poor_atoms(atoms, converged)
+            atoms = learner.swap_poor_atoms(atoms)
+        atoms, converged = learner.altmin(atoms, patience=1e-3)
         if converged:
             atoms, converged = learner.altmin(atoms, patience=1e-3, robust=True)
         coding = sparse_code(samples, atoms, sparsity, cut=0, tries=8)
@@ -135,25 +135,28 @@ class _Learner:
             atoms = np.vstack([atoms, self.find_atoms(residuals, count)])
             if len(atoms) == self._n_atoms:
                 return atoms
-            atoms, _ = self.altmin(atoms, patience=0.05)
-            residuals = self._code(atoms).residuals
+            atoms = _refit(atoms, self._code(atoms), robust=False)
+            coding = self._code(atoms)
+            self.history.add(len(atoms), self._error(coding))
+            residuals = coding.residuals
 
-    def swap_poor_atoms(self, atoms: np.ndarray, converged: bool) -> tuple[np.ndarray, bool]:
+    def swap_poor_atoms(self, atoms: np.ndarray) -> np.ndarray:
         """Trade the least useful atoms for ones from the residuals, while that clearly helps."""
+        atoms, settled = self.altmin(atoms, patience=0.02)
         coding, failures = self._code(atoms), 0
-        while converged and failures < _FAILED_SWAPS and self._error(coding) > 100 * self._tol:
+        while settled and failures < _FAILED_SWAPS and self._error(coding) > 100 * self._tol:
             # Residuals show a missing atom; the samples, two atoms that have merged into one.
             worst = coding.misfits >= np.sort(coding.misfits)[-20:].mean() / 2
             count = 2 + self._n_atoms // 30
             extra = [self.find_atoms(a[worst], count) for a in (coding.residuals, self._samples)]
             trial, _ = self.altmin(np.vstack([atoms, *extra]), patience=0.05)
             trial = _most_useful(trial, self._code(trial), self._n_atoms)
-            trial, settled = self.altmin(trial, patience=3e-3)
+            trial, settled = self.altmin(trial, patience=0.02)
             gain = 1 - self._error(trial_coding := self._code(trial)) / self._error(coding)
             failures = failures + 1 if gain < 0.02 else 0
             if gain > 0:
-                atoms, coding, converged = trial, trial_coding, settled
-        return atoms, converged
+                atoms, coding = trial, trial_coding
+        return atoms
 
     def find_atoms(self, rows: np.ndarray, count: int, least: int = 0) -> np.ndarray:
         """Atoms from clusters among the longest rows, or failing those, such rows themselves."""

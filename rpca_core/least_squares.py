@@ -1,5 +1,6 @@
 """Weighted least squares for many columns that share one factor."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ import scipy.sparse
 from numpy.typing import ArrayLike
 
 from rpca_core.normal_equations import pair_products, solve_in_place
-from rpca_core.thin_products import add_product, transposed
 from rpca_core.parallel import in_parallel, kernel, read_only, serial_blas
+from rpca_core.thin_products import add_product, transposed
 
 _TILE_ENTRIES = 32_768  # two tiles of this size stay in a core's own cache
 _GATHERED = 128
@@ -49,6 +50,7 @@ def weighted_least_squares(
     if sparse and weights is not None:
         raise ValueError("Sparse targets take no weights: their stored entries count equally.")
     dtype = np.float32 if factor.dtype == np.float32 else np.float64
+    solve: Callable[..., None]
     if sparse:
         solve, data = _solve_sparse_columns, [targets.indptr, targets.indices, targets.data]
     else:
@@ -87,7 +89,7 @@ def _whiten(factor: np.ndarray, ridge: ArrayLike, dtype: type) -> list[np.ndarra
     roots = np.sqrt(ridge) * np.eye(rank)
     stacked = np.vstack([factor, roots])
     if len(stacked) > 1000:  # the triangle of a tall matrix is quicker to take apart
-        stacked = np.linalg.qr(stacked, mode="r")
+        stacked = np.asarray(np.linalg.qr(stacked, mode="r"))
     lengths = np.linalg.norm(stacked, axis=0)
     lengths[lengths == 0] = 1
     _, values, directions = np.linalg.svd(stacked / lengths, full_matrices=False)

@@ -20,6 +20,7 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
+_THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 # Waking a thread costs about as much as visiting this many entries.
 _ENTRIES_PER_THREAD = 100_000
 
@@ -38,7 +39,7 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 def in_parallel(work: Callable[[int, int], T], count: int, entries: int) -> list[T]:
     """Call `work(start, stop)` on shares of `range(count)`, a job that visits `entries` in all."""
-    shares = max(1, min(numba.config.NUMBA_NUM_THREADS, count, entries // _ENTRIES_PER_THREAD))
+    shares = max(1, min(_THREADS, count, entries // _ENTRIES_PER_THREAD))
     first, *others = pairwise(count * share // shares for share in range(shares + 1))
     futures = [_pool(os.getpid()).submit(work, *share) for share in others]
     return [work(*first), *(future.result() for future in futures)]
@@ -47,7 +48,7 @@ def in_parallel(work: Callable[[int, int], T], count: int, entries: int) -> list
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process: threads do not survive a fork."""
-    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, thread_name_prefix="rpca_core")
+    return ThreadPoolExecutor(_THREADS, thread_name_prefix="rpca_core")
 
 
 _blas = ThreadpoolController().select(user_api="blas")

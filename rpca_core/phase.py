@@ -94,7 +94,7 @@ def _alternate(
     for _ in range(max_rounds):
         before, z = z, ((np.sign(measured) * y).conj() @ basis).conj()
         measured = basis @ z
-        history.add(attempt, np.linalg.norm(np.abs(measured) - y))
+        history.add(attempt, float(np.linalg.norm(np.abs(measured) - y)))
         if np.linalg.norm(z - before) <= tol:
             return z, True
     return z, False

@@ -15,6 +15,7 @@ from rpca_core.svd import randomized_svd
 Gradient = Callable[[Factors], Any]  # gives a dense or a sparse matrix
 
 _SPARE_DIRECTIONS = 4
+_RUNAWAY = 1e100  # a norm that only a loss with no minimum leads to
 _MOST_TRACE_NORM_RANK = 200
 
 
@@ -100,7 +101,7 @@ class Descent:
             with np.errstate(over="ignore", invalid="ignore"):
                 turn = new_slope - slope
                 overshoot = self._length * (point.inner(turn) - start.inner(turn)) / moved / moved
-            if 1e-3 < overshoot <= 1 or (start.rank and overshoot <= 1):
+            if overshoot <= 1 and (overshoot > 1e-3 or start.rank or moved > _RUNAWAY):
                 self._length *= max(1.1, 0.5 / max(overshoot, 0.05))
                 break
             # The first step has no scale to go by, so it may also be far too short.
@@ -129,7 +130,7 @@ def svp(
     descent: Descent, rank: int, tol: float, max_rounds: int, history: History
 ) -> tuple[Factors, bool]:
     """X = P_r(X - eta gradient), until X stops moving."""
-    while len(history) < max_rounds:
+    while len(history) < max_rounds and descent.point.norm < _RUNAWAY:
         history.add(rank, descent.step(rank))
         if history[-1].error <= tol:
             return descent.point, True
@@ -157,8 +158,8 @@ def trace_norm(
 
     The rank plays no part until the end, when it cuts the result.
     """
-    penalty = descent.steepness() / 2
-    least, momentum, previous, converged = penalty * tol * 10, 1.0, descent.point, False
+    steepness, share, least = descent.steepness(), 0.5, 5 * tol  # lambda = share x steepness
+    momentum, previous, converged = 1.0, descent.point, False
     while len(history) < max_rounds and not converged:
         point, next_momentum = descent.point, (1 + np.sqrt(1 + 4 * momentum**2)) / 2
         push = (momentum - 1) / next_momentum
@@ -167,15 +168,14 @@ def trace_norm(
             np.vstack([point.right, previous.right]),
         )
         room = min(point.rank + _SPARE_DIRECTIONS, _MOST_TRACE_NORM_RANK)
-        error = descent.step(room, penalty, ahead if push else None)
+        error = descent.step(room, share * steepness, ahead if push else None)
         history.add(descent.point.rank, error)
         # Momentum starts again when it has carried X uphill.
         uphill = descent.point.distance(point) < push * point.distance(previous) / 2
         previous, momentum = point, 1.0 if uphill else next_momentum
-        if penalty > least and error <= penalty / least * tol / 10:
-            penalty = max(penalty / 2, least)
-        else:
-            converged = penalty <= least and error <= tol
+        converged = share <= least and error <= tol
+        if error <= share / 50:
+            share = max(share / 2, least)
     fit = descent.point.above(100 * tol * descent.point.norm)
     return fit.leading(rank or fit.rank), converged
 

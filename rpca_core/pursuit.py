@@ -8,6 +8,7 @@ import scipy.sparse
 from rpca_core.parallel import in_parallel, kernel
 
 _BLOCK = 512  # samples whose correlations are held at once
+_PLACE_BITS = 2**24 - 1
 
 
 class Coding(NamedTuple):
@@ -87,16 +88,16 @@ def _orthogonal_pursuit(
     """
     count, sparsity = len(gram), support.shape[1]
     overlap, free = np.empty((sparsity, count)), np.empty(count)
+    gains = np.empty(count)
+    gain_bits = gains.view(np.int64)
     for sample in range(len(correlations)):
         left, chosen, amounts = correlations[sample], support[sample], values[sample]
         free.fill(1.0)
         for t in range(sparsity):
             if chosen[t] < 0:
-                best, most = 0, 0.0
                 for k in range(count):
-                    if left[k] * left[k] > most * free[k] and free[k] > 1e-8:
-                        best, most = k, left[k] * left[k] / free[k]
-                chosen[t] = best
+                    gains[k] = left[k] * left[k] / free[k] if free[k] > 1e-8 else 0.0
+                chosen[t] = _argmax(gain_bits)
             atom = chosen[t]
             scale = 1 / np.sqrt(free[atom]) if free[atom] > 1e-8 else 0.0
             amounts[t] = left[atom] * scale
@@ -114,3 +115,15 @@ def _orthogonal_pursuit(
                 amounts[t] /= overlap[t, chosen[t]]
                 for earlier in range(t):
                     amounts[earlier] -= amounts[t] * overlap[earlier, chosen[t]]
+
+
+@kernel
+def _argmax(bits: np.ndarray) -> int:
+    """Where the largest of some floats is, none negative, given their bits.
+
+    Those sort as integers do. With the place in their last bits, one vectorised maximum finds it.
+    """
+    largest = 0
+    for place in range(len(bits)):
+        largest = max(largest, bits[place] & ~_PLACE_BITS | place)
+    return largest & _PLACE_BITS

@@ -5,6 +5,7 @@ These loops take four rows of the tile at a time instead, and leave taller matri
 """
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rpca_core.parallel import kernel
 
@@ -70,7 +71,7 @@ def times_transposed(thin: np.ndarray, tile: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def transposed(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
+def transposed(matrix: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     """A copy of `matrix.T` in C order. This compiles several times faster than NumPy's way."""
     copy = np.empty((matrix.shape[1], matrix.shape[0]), dtype)
     for i in range(matrix.shape[0]):

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from rpca_core import RobustPCA, planted
+from rpca_core.planted import error
+
+
+@parametrize_with_checks([RobustPCA()])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_cleans_samples_that_it_has_not_seen():
+    X, truth = planted.robust_pca((400, 80), 3, missing=0.1)
+    pca = RobustPCA().fit(X[:300])
+    assert pca.n_components_ == len(pca.get_feature_names_out()) == 3
+    assert error(pca.low_rank_, truth[:300]) < 1e-5
+    assert error(pca.inverse_transform(pca.transform(X[300:])), truth[300:]) < 1e-5
+    assert not pca.transform(np.full((1, 80), np.nan)).any()
+
+
+def test_warns_when_it_does_not_converge():
+    with pytest.warns(ConvergenceWarning):
+        RobustPCA(max_iter=1).fit(planted.robust_pca((40, 30), 2)[0])
