@@ -72,6 +72,7 @@ def take_pictures(scratch):
     for name, box in dialog.kinds.items():
         box.setChecked(name == "cutout")
     dialog.show()
+    dialog.export.setFocus()
     save(window, "guide-export", dialog)
     dialog.close()
 
