@@ -1,11 +1,11 @@
 import random
 
 import pytest
-from gui.user import FRAMES
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from cleanplate.gui.clip import State
+from gui.user import FRAMES
 
 KEYS = (
     *("Space", "J", "K", "L", "Left", "Right", "Up", "Down", "Home", "End", "Shift+Left"),
