@@ -33,7 +33,7 @@ def decoded(path: Path, pixels: str = "bgr24") -> Iterator[np.ndarray]:
 def write_clip(path: Path, frames: Iterable[np.ndarray], size: tuple[int, int]) -> Path:
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", 25, {"crf": "12", "preset": "superfast"})
-        stream.width, stream.height = size
+        stream.cctx.width, stream.cctx.height = size
         for frame in frames:
             frame = cv2.resize(frame, size, interpolation=cv2.INTER_CUBIC)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "bgr24")))

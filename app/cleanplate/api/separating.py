@@ -17,13 +17,12 @@ from cleanplate.api.shelf import Shelf
 from cleanplate.job import Job, Progress
 from cleanplate.media import Source, open_source, read_picture
 from cleanplate.picture import Frame, Picture, PictureFormat
-from cleanplate.separation.glimpse import glimpse
+from cleanplate.separation.glimpse import glimpse, glimpse_frames
 from cleanplate.settings import Settings
 
 if TYPE_CHECKING:
     from cleanplate.separation.scene import Scene
 
-_GLIMPSE_FRAMES = 9
 _OVERVIEW_FRAMES = 16
 
 
@@ -40,7 +39,7 @@ def separate(
     job.report("Opening the clip")
     source = open_source(Path(path))
     try:
-        if job.on_preview and (few := _spread(source, _GLIMPSE_FRAMES, settings)):
+        if job.on_preview and (few := _spread(source, glimpse_frames(source.format), settings)):
             job.on_preview(glimpse(few))
         scene = _model(source, settings, _given_background(source, settings, job), job)
         job.report("Done", 1)

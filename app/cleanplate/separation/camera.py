@@ -77,6 +77,14 @@ class Tracker:
         self._choose_key(brightness)
         self._home = _Patches(brightness, self._landmarks, reach=4)
 
+    def _choose_key(self, brightness: np.ndarray) -> None:
+        self._key = _texture(brightness)
+        self._key_pose = self.pose
+        self._motion = STILL
+        self._misses = 0
+        self._landmarks = _landmarks(self._key)
+        self._latest = _Patches(brightness, self._landmarks, reach=2)
+
     def follow(self, brightness: np.ndarray) -> np.ndarray:
         if self._latest.share_in_place(brightness, 0.99) > 0.4:
             return self.pose
@@ -99,14 +107,6 @@ class Tracker:
         else:
             self._latest = _Patches(brightness, self._expected(), reach=2)
         return self.pose
-
-    def _choose_key(self, brightness: np.ndarray) -> None:
-        self._key = _texture(brightness)
-        self._key_pose = self.pose
-        self._motion = STILL
-        self._misses = 0
-        self._landmarks = _landmarks(self._key)
-        self._latest = _Patches(brightness, self._landmarks, reach=2)
 
     def _expected(self) -> np.ndarray:
         return (self._landmarks @ self._motion[:2, :2].T + self._motion[:2, 2]).astype(np.float32)
@@ -156,8 +156,8 @@ def _landmarks(texture: np.ndarray) -> np.ndarray:
     if min(rows, columns) < 3:
         return np.empty((0, 2), np.float32)
     strength = cv2.cornerMinEigenVal(cv2.blur(texture.astype(np.float32), (3, 3)), 5)
-    cells = strength[: rows * _GRID, : columns * _GRID].reshape(_GRID, rows, _GRID, columns)
-    cells = cells.swapaxes(1, 2).reshape(_GRID**2, -1)
+    grid = strength[: rows * _GRID, : columns * _GRID].reshape(_GRID, rows, _GRID, columns)
+    cells = grid.swapaxes(1, 2).reshape(_GRID**2, -1)
     cell_y, cell_x = np.divmod(np.arange(_GRID**2), _GRID)
     y, x = np.divmod(cells.argmax(axis=1), columns)
     points = np.column_stack([cell_x * columns + x, cell_y * rows + y])

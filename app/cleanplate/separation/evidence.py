@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from cleanplate.separation.kernels import kernel
+from cleanplate.separation.morphology import grown, shrunk
 
 f32 = np.float32
 
@@ -11,7 +12,7 @@ f32 = np.float32
 _DEVIATIONS, _BRIGHTNESS_FLOOR, COLOUR_FLOOR = f32(3), f32(5), f32(3)
 # Thin lines and specks are faint at the size of a view, but stand out from their surroundings.
 _DETAIL_DEVIATIONS, _DETAIL_FLOOR = f32(4), f32(1)
-_DETAIL_SIZE = np.ones((7, 7), np.uint8)
+_DETAIL_RADIUS = 3
 # Evidence for a match, a plain change and a detail. A boundary costs 2 to 8 a pixel.
 MATCH, _CHANGE, _DETAIL = f32(-2), f32(7.5), f32(25)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -28,8 +29,8 @@ def evidence_of(
     # Near subjects, and where the model is off, a frame is noisier than the scene usually is.
     unrest = cv2.blur(cv2.min(np.abs(change), float(_BRIGHTNESS_FLOOR)), (31, 31))
     noise = np.stack([cv2.max(noise[0], unrest), noise[1]])
-    hollows = cv2.morphologyEx(change, cv2.MORPH_CLOSE, _DETAIL_SIZE)
-    bumps = cv2.morphologyEx(change, cv2.MORPH_OPEN, _DETAIL_SIZE)
+    hollows = shrunk(grown(change, _DETAIL_RADIUS), _DETAIL_RADIUS)
+    bumps = grown(shrunk(change, _DETAIL_RADIUS), _DETAIL_RADIUS)
     # Codecs store colour coarsely, so it spills past a subject's edge.
     colour = cv2.erode(cv2.magnitude(view[1] - background[1], view[2] - background[2]), _CROSS)
     plain, detail = np.empty((2, *change.shape), np.float32)

@@ -30,15 +30,7 @@ def fit(
     canvas, thumbnails, format = samples.canvas, samples.thumbnails, samples.pictures[0].format
     size = thumbnails.shape[2:]
 
-    sampled = thumbnails[samples.indices]
-    gain = measure_light(sampled, commonest(sampled)).gain
-    evenly_lit = samples.views / gain[:, None, None, None]
-    if given:
-        seed = canvas.steadied(view_of(given, view_shape(format)), canvas.typical)
-        _, noise = settled(seed, evenly_lit, job)
-    else:
-        seed, noise = settled(find_seed(evenly_lit, job), evenly_lit, job)
-    del evenly_lit
+    seed, noise = _seed(samples, given, job)
 
     job.report("Following the light", 0.35)
     small_seed = resized_view(seed, size)
@@ -77,6 +69,20 @@ def fit(
         solution,
         moving_cells(residuals),
     )
+
+
+def _seed(samples: Samples, given: Picture | None, job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """A first guess at the empty scene and its noise, with the changes of light taken out."""
+    # Burnt-out highlights cannot be dimmed back, so use better exposed samples if there are enough.
+    burnt = (samples.views[:, 0, ::4, ::4] > 240).mean(axis=(1, 2))
+    usable = np.flatnonzero(burnt <= np.quantile(burnt, 0.25) + 0.05)
+    thumbnails = samples.thumbnails[samples.indices[usable]]
+    light = measure_light(thumbnails, commonest(thumbnails))
+    even = np.stack([light.undone(i, samples.views[sample]) for i, sample in enumerate(usable)])
+    if not given:
+        return settled(find_seed(even, job), even, job)
+    seed = samples.canvas.steadied(view_of(given, view_shape(given.format)), samples.canvas.typical)
+    return seed, settled(seed, even, job)[1]
 
 
 def _lift_pictures(

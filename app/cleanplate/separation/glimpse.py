@@ -5,7 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from cleanplate.picture import Picture
+from cleanplate.picture import Picture, PictureFormat
+
+
+def glimpse_frames(format: PictureFormat) -> int:
+    """How many frames can be fetched and compared in a moment. Busy scenes need many."""
+    return min(max(12_000_000 // (format.width * format.height), 9), 41)
 
 
 def glimpse(pictures: Sequence[Picture]) -> Picture:

@@ -10,6 +10,7 @@ from cleanplate.job import Job
 from cleanplate.separation.threads import each
 
 _BAND_PIXELS = 32_768  # keeps a band of every sample in the processor's cache
+_RIDGE = 8  # squared grey levels: a component must stand out from noise to be believed
 
 
 def lift(
@@ -26,8 +27,7 @@ def lift(
     height, width = planes[0].shape
     count, rank = coefficients.shape
     # Pixels seen in only one kind of light follow the overall brightness in the others.
-    squares = np.square(coefficients)
-    ridge = np.maximum(0.2 * squares.mean(axis=0), 0.03 * squares.max(axis=0))
+    ridge = _RIDGE + 0.03 * np.square(coefficients).max(axis=0)
     ridge[0] = 1e-6
     source_rows = ((np.arange(height) + 0.5) * visible.shape[1] / height).astype(int)
     basis = np.empty((rank, height, width), np.float32)
@@ -39,8 +39,8 @@ def lift(
         for target, plane in zip(targets, planes, strict=True):
             np.subtract(plane[band], np.float32(zero), out=target)
         rows, repeats = np.unique(source_rows[band], return_counts=True)
-        weights = visible[:, rows].reshape(-1, visible.shape[2]).view(np.uint8)
-        weights = cv2.resize(weights, (width, len(weights)), interpolation=cv2.INTER_NEAREST_EXACT)
+        coarse = visible[:, rows].reshape(-1, visible.shape[2]).view(np.uint8)
+        weights = cv2.resize(coarse, (width, len(coarse)), interpolation=cv2.INTER_NEAREST_EXACT)
         weights = np.repeat(weights.reshape(count, -1, width), repeats, axis=1)
         basis[:, band] = rpca_core.weighted_least_squares(
             coefficients, targets.reshape(count, -1), weights.reshape(count, -1), ridge=ridge

@@ -26,15 +26,21 @@ class Light:
         lit[1:] += self.tint[index, :, None, None]
         return lit
 
+    def undone(self, index: int, view: np.ndarray) -> np.ndarray:
+        """A frame's view in the light of the reference."""
+        even = view - np.r_[np.float32(0), self.tint[index]][:, None, None]
+        even /= cv2.resize(self.local_gain[index], view.shape[:0:-1])
+        return even
+
     def unexplained(
         self, index: int, view: np.ndarray, reference: np.ndarray, noise: np.ndarray
     ) -> np.ndarray:
         """1 where a frame's view differs from the reference by more than noise and light allow."""
         lit = self.relit(index, reference)
-        slack = 6 * self.unevenness[index] * (lit[0] + _DARK)
-        # Sky and lamps do not follow the light: anything from no change to the whole gain will do.
+        slack = 4 * self.unevenness[index] * (lit[0] + _DARK)
+        # Sky and lamps do not follow the light: allow anything from no change to past the gain.
         leeway = np.abs(lit[0] - reference[0]) / 2
-        excess = np.abs(view[0] - (lit[0] + reference[0]) / 2) - leeway
+        excess = np.abs(view[0] - (lit[0] + reference[0]) / 2) - 1.4 * leeway
         colour = cv2.max(cv2.absdiff(view[1], lit[1]), cv2.absdiff(view[2], lit[2]))
         return (
             (excess > 6 + 3.5 * noise[0] + slack)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from cleanplate.separation.kernels import kernel
+from cleanplate.separation.morphology import local_range
 
 _WOBBLE = 0.15  # of an edge's height
 
@@ -14,7 +15,7 @@ def distance(view: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def edge_strength(view: np.ndarray) -> np.ndarray:
-    brightness, blue, red = (cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, None) for plane in view)
+    brightness, blue, red = (local_range(plane) for plane in view)
     return brightness + blue + red
 
 

@@ -10,6 +10,7 @@ from cleanplate.separation.lift import lift
 from cleanplate.separation.light import Light
 from cleanplate.separation.measures import Spread, with_wobble
 from cleanplate.separation.model import combined
+from cleanplate.separation.morphology import grown, shrunk
 from cleanplate.separation.samples import Samples
 from cleanplate.separation.segment import covered
 from cleanplate.separation.threads import each
@@ -45,7 +46,7 @@ def refine(
         return broad | light.unexplained(index, view, seed, speck_noise)
 
     def lift_without(hidden: list[np.ndarray]) -> Refined:
-        visible = np.stack([cv2.dilate(mask, None, iterations=2) == 0 for mask in hidden])
+        visible = np.stack([grown(mask, 2) == 0 for mask in hidden])
         visible &= ~uncovered
         _show_unseen(visible, uncovered, views, gains, seed)
         basis = np.stack([lift(views[:, c], 0, coefficients, visible, job) for c in range(3)], 1)
@@ -78,7 +79,7 @@ def _show_unseen(
 
 def _clear_of_subjects(hidden: np.ndarray) -> np.ndarray:
     """All but the sizeable hidden regions and their surroundings."""
-    return cv2.dilate(cv2.erode(hidden, None, iterations=3), None, iterations=6) == 0
+    return grown(shrunk(hidden, 3), 6) == 0
 
 
 def _noise(

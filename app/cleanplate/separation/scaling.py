@@ -50,8 +50,12 @@ def plane_zeros(format: PictureFormat) -> tuple[int, ...]:
 def to_view_colours(format: PictureFormat) -> np.ndarray:
     """The 3 x 3 matrix from stored values, less their zeros, to a view's."""
     black, white = (16, 235) if format.layout == "yuv420" else format.levels
-    mix = {"yuv420": np.eye(3), "rgb": _RGB_TO_VIEW, "grey": np.diag([1, 0, 0])}[format.layout]
-    return (mix * 255 / (white - black)).astype(np.float32)
+    mixes: dict[str, np.ndarray] = {
+        "yuv420": np.eye(3),
+        "rgb": _RGB_TO_VIEW,
+        "grey": np.diag([1, 0, 0]),
+    }
+    return (mixes[format.layout] * 255 / (white - black)).astype(np.float32)
 
 
 def view_of(picture: Picture, shape: Shape) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 
 from cleanplate.job import Job
 from cleanplate.separation.measures import Spread, distance, edge_strength
+from cleanplate.separation.morphology import grown, shrunk
 from cleanplate.separation.scaling import resized_view
 from cleanplate.separation.threads import each
 
@@ -47,7 +48,7 @@ def find_seed(views: np.ndarray, job: Job) -> np.ndarray:
 def settled(seed: np.ndarray, views: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the noise of the views that are about as near to the seed as any."""
     distances = np.stack(each(job, lambda view: cv2.blur(distance(view, seed), (5, 5)), views))
-    coarse = np.sort(distances[:, ::2, ::2], axis=0)[len(views) // 16]
+    coarse = np.sort(distances[:, ::2, ::2], axis=0)[min(2, len(views) // 16)]
     near = cv2.resize(coarse, seed.shape[:0:-1])
     close = distances <= np.maximum(2 * near + 4, distances.min(axis=0))
     mean = np.zeros_like(seed)
@@ -99,11 +100,11 @@ def _mean_squared_distances(vectors: np.ndarray) -> np.ndarray:
 def _ghosts_revealed(
     seed: np.ndarray, seed_edges: np.ndarray, tolerance: float, view: np.ndarray, still: np.ndarray
 ) -> np.ndarray:
-    """The regions in which the view, at rest, differs from the seed and the seed has the outline."""
+    """Regions where the view, at rest, differs from the seed, and the seed has the outline."""
     differs = (distance(view, seed) > tolerance).view(np.uint8)
-    differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, None, iterations=2)
+    differs = shrunk(grown(differs, 2), 2)
     count, regions = cv2.connectedComponents(differs)
-    outline = np.flatnonzero(differs > cv2.erode(differs, None))
+    outline = np.flatnonzero(differs > shrunk(differs))
     ours, theirs = seed_edges.take(outline), edge_strength(view).take(outline)
     lead = np.bincount(regions.take(outline), (ours - theirs) / (ours + theirs + 10), count)
     length = np.bincount(regions.take(outline), minlength=count)
@@ -112,4 +113,4 @@ def _ghosts_revealed(
     is_ghost = (lead > _OUTLINE_LEAD * length) & (length >= 4) & ~restless
     if not is_ghost.any():
         return np.zeros(differs.shape, bool)
-    return cv2.dilate(is_ghost.take(regions).view(np.uint8), None, iterations=2).view(bool)
+    return grown(is_ghost.take(regions).view(np.uint8), 2).view(bool)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from cleanplate.separation.evidence import evidence_of
+from cleanplate.separation.morphology import grown
 from cleanplate.separation.regions import Regions
 from cleanplate.separation.shadow import discounted, shade_of
 from cleanplate.separation.smoothing import smoothed
@@ -44,7 +45,7 @@ def without_blinks(masks: list[np.ndarray], brightness: list[np.ndarray]) -> np.
     """The middle of three masks, outvoted by the others where the picture has not changed."""
     before, now, after = masks
     change = cv2.max(*(cv2.absdiff(brightness[1], other) for other in brightness[::2]))
-    return now ^ ((before ^ now) & (after ^ now) & (cv2.dilate(change, None) < _SAME))
+    return now ^ ((before ^ now) & (after ^ now) & (grown(change) < _SAME))
 
 
 def without_small_objects(mask: np.ndarray, across: float) -> np.ndarray:

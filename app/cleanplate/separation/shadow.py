@@ -5,6 +5,7 @@ import numpy as np
 
 from cleanplate.separation.evidence import COLOUR_FLOOR, MATCH
 from cleanplate.separation.kernels import kernel
+from cleanplate.separation.morphology import grown, local_range
 
 f32 = np.float32
 
@@ -12,7 +13,6 @@ _SHADOW = f32(-0.3)  # evidence: weak, so that a dull patch inside a subject is 
 _DARKEST_SHADOW, _USUAL_SHADOW = f32(0.25), f32(0.45)  # share of the light that is left
 _EVEN_SHADOW = f32(0.3)  # the most that share varies between neighbours inside a shadow
 _DARK = f32(8)  # keeps ratios of near-black pixels tame
-_NEARBY = np.ones((7, 7), np.uint8)
 _NONE, _ALL = f32(0), f32(1)
 
 
@@ -28,11 +28,11 @@ def shade_of(view: np.ndarray, background: np.ndarray, noise: np.ndarray) -> np.
     Colour and evenness raise it from 0 to 1; texture that shows through raises it on to 2.
     """
     ratio = (cv2.max(view[0], 0) + _DARK) / (cv2.max(background[0], 0) + _DARK)
-    unevenness = cv2.morphologyEx(ratio, cv2.MORPH_GRADIENT, None)
-    texture = cv2.morphologyEx(background[0], cv2.MORPH_GRADIENT, None)
+    unevenness = local_range(ratio)
+    texture = local_range(background[0])
     # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
     kept = cv2.blur(_texture_kept(ratio, unevenness, background[0], texture), (3, 3))
-    return _shadow_likeness(view, background, noise, ratio, unevenness, cv2.dilate(kept, _NEARBY))
+    return _shadow_likeness(view, background, noise, ratio, unevenness, grown(kept, 3))
 
 
 @kernel

@@ -8,10 +8,11 @@ import numpy as np
 import rpca_core
 from cleanplate.job import Job
 from cleanplate.separation.light import Light
+from cleanplate.separation.morphology import grown
 
 _MOST_RANK = 8
 _FAINTEST_CHANGE = 0.4  # grey levels, root mean square; fainter components are not worth lifting
-_FAINTEST_TINT = 0.7
+_FAINTEST_TINT = 1.2
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def without_suspects(
     for index, (out, thumbnail) in enumerate(zip(brightness, thumbnails, strict=True)):
         suspect = light.unexplained(index, thumbnail, seed, noise)
         if suspect.any():
-            cv2.copyTo(light.relit(index, seed)[0], cv2.dilate(suspect, None), out)
+            cv2.copyTo(light.relit(index, seed)[0], grown(suspect), out)
     return brightness
 
 
@@ -63,7 +64,7 @@ def solve(brightness: np.ndarray, rank: int | None, job: Job) -> Solution:
     return Solution(
         images.reshape(-1, *brightness.shape[1:]).astype(np.float32, order="C"),
         coefficients.astype(np.float32, order="C"),
-        result.spectrum,
+        np.sort(result.spectrum)[::-1],
         tuple(result.history),
         result.converged,
     )
