@@ -1,5 +1,7 @@
 """The `cleanplate` command. It loads nothing heavy until there is work to do."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -22,6 +24,9 @@ _KINDS_HELP = "\b\nKinds of export:\n" + "\n".join(
 
 
 def main() -> None:
+    # The numerical libraries make a million lasting objects, which need no collecting meanwhile.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:]
     if arguments[:1] == ["separate"]:
         _run(separate, "cleanplate separate", arguments[1:], epilog=_KINDS_HELP)

@@ -7,11 +7,13 @@ import numpy as np
 
 from cleanplate.picture import Picture
 from cleanplate.separation.kernels import kernel
-from cleanplate.separation.scaling import region_slices, to_view_colours
+from cleanplate.separation.scaling import region_slices, surroundings, to_view_colours
 from cleanplate.settings import Settings
 
+f32 = np.float32
+
 _DOUBT = 16.0  # squared grey levels: weaker contrast does not move an edge
-_STEEPNESS = np.float32(2.5)
+_STEEPNESS = f32(2.5 * 255)
 
 
 def matte_of(
@@ -23,12 +25,13 @@ def matte_of(
 ) -> np.ndarray:
     """8-bit opacity at the frame's size, from a view's mask and its distance to the background."""
     shape = frame.format.height, frame.format.width
-    if not mask.any():
+    busy = surroundings(mask, margin=3)
+    if not busy:
         return np.zeros(shape, np.uint8)
     if mask.shape == shape:
         matte, softness = mask * np.uint8(255), 0
     else:
-        matte, softness = _enlarged(mask, contrast, frame, background()), 1
+        matte, softness = _enlarged(mask, contrast, busy, frame, background()), 1
     if settings.edge_softness > softness:
         blur = (settings.edge_softness**2 - softness**2) ** 0.5 / 2
         matte = cv2.GaussianBlur(matte, (0, 0), blur)
@@ -41,14 +44,18 @@ def matte_of(
 
 
 def _enlarged(
-    mask: np.ndarray, contrast: np.ndarray, frame: Picture, background: Picture
+    mask: np.ndarray,
+    contrast: np.ndarray,
+    busy: tuple[slice, slice],
+    frame: Picture,
+    background: Picture,
 ) -> np.ndarray:
     """A fast guided filter (He and Sun, 2015): near an edge, opacity is linear in contrast."""
 
     def mean(image: np.ndarray) -> np.ndarray:
         return cv2.blur(image, (3, 3))
 
-    inside = mask.astype(np.float32)
+    inside, contrast = mask[busy].astype(np.float32), contrast[busy]
     mean_inside, mean_contrast = mean(inside), mean(contrast)
     variance = mean(contrast * contrast) - mean_contrast * mean_contrast
     covariance = mean(contrast * inside) - mean_contrast * mean_inside
@@ -60,8 +67,8 @@ def _enlarged(
         mean(mean_inside - slope * mean_contrast),
         _three_planes(frame),
         _three_planes(background),
-        to_view_colours(frame.format),
-        *map(_interpolation, mask.shape, matte.shape),
+        tuple(map(tuple, to_view_colours(frame.format))),
+        *map(_interpolation, mask.shape, matte.shape, busy),
     )
     return matte
 
@@ -74,10 +81,12 @@ def _three_planes(picture: Picture) -> tuple[np.ndarray, ...]:
     return planes
 
 
-def _interpolation(cells: int, pixels: int) -> tuple[np.ndarray, np.ndarray]:
+def _interpolation(cells: int, pixels: int, part: slice) -> tuple[np.ndarray, np.ndarray]:
     """The first pixel from each cell's centre on, and how far each pixel is towards the next."""
     place = np.clip((np.arange(pixels) + 0.5) * cells / pixels - 0.5, 0, cells - 1)
-    return np.searchsorted(place, np.arange(cells + 1)), (place % 1).astype(np.float32)
+    # Unsigned, so that the compiled loop need not check for negative indices.
+    starts = np.searchsorted(place, np.arange(part.start, part.stop + 1)).astype(np.uint64)
+    return starts, (place % 1).astype(np.float32)
 
 
 @kernel
@@ -87,13 +96,13 @@ def _paint(
     offset: np.ndarray,
     frame: tuple[np.ndarray, ...],
     background: tuple[np.ndarray, ...],
-    colours: np.ndarray,
+    colours: tuple[tuple[float, ...], ...],
     rows: tuple[np.ndarray, np.ndarray],
     columns: tuple[np.ndarray, np.ndarray],
 ) -> None:
     """slope x contrast + offset at full size. The pictures are only read along the edges."""
     (tops, down), (lefts, across) = rows, columns
-    halved = int(frame[1].size < frame[0].size)
+    halved = np.uint64(frame[1].size < frame[0].size)
     for top in range(slope.shape[0]):
         bottom = min(top + 1, slope.shape[0] - 1)
         for left in range(slope.shape[1]):
@@ -104,26 +113,25 @@ def _paint(
             a = slope[top, left], slope[top, right], slope[bottom, left], slope[bottom, right]
             is_solid = min(b) > 0.7
             for y in range(tops[top], tops[top + 1]):
-                for x in range(lefts[left], lefts[left + 1]):
-                    if is_solid:
+                if is_solid:
+                    for x in range(lefts[left], lefts[left + 1]):
                         matte[y, x] = 255
-                        continue
+                    continue
+                a0, a1 = _between(a[0], a[2], down[y]), _between(a[1], a[3], down[y])
+                b0, b1 = _between(b[0], b[2], down[y]), _between(b[1], b[3], down[y])
+                for x in range(lefts[left], lefts[left + 1]):
                     v, u = y >> halved, x >> halved
-                    d0 = np.float32(frame[0][y, x]) - np.float32(background[0][y, x])
-                    d1 = np.float32(frame[1][v, u]) - np.float32(background[1][v, u])
-                    d2 = np.float32(frame[2][v, u]) - np.float32(background[2][v, u])
-                    contrast = np.float32(0)
-                    for c in range(3):
-                        contrast += abs(
-                            colours[c, 0] * d0 + colours[c, 1] * d1 + colours[c, 2] * d2
-                        )
-                    opacity = _between(a, down[y], across[x]) * contrast
-                    opacity += _between(b, down[y], across[x])
-                    matte[y, x] = min(max((opacity - 0.5) * _STEEPNESS * 255 + 128, 0), 255)
+                    d0 = f32(frame[0][y, x]) - f32(background[0][y, x])
+                    d1 = f32(frame[1][v, u]) - f32(background[1][v, u])
+                    d2 = f32(frame[2][v, u]) - f32(background[2][v, u])
+                    contrast = f32(0)
+                    for weights in colours:
+                        contrast += abs(weights[0] * d0 + weights[1] * d1 + weights[2] * d2)
+                    opacity = _between(a0, a1, across[x]) * contrast + _between(b0, b1, across[x])
+                    level = (opacity - f32(0.5)) * _STEEPNESS + f32(128)
+                    matte[y, x] = min(max(level, f32(0)), f32(255))
 
 
 @kernel
-def _between(corners: tuple[float, float, float, float], down: float, across: float) -> float:
-    upper = corners[0] + across * (corners[1] - corners[0])
-    lower = corners[2] + across * (corners[3] - corners[2])
-    return upper + down * (lower - upper)
+def _between(start: float, end: float, share: float) -> float:
+    return start + share * (end - start)

@@ -4,6 +4,8 @@ A *view* is a float32 array, 3 x height x width: brightness (0 is black, 255 whi
 differences centred on 0. It has about the same size whatever the source's resolution or depth.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -47,13 +49,15 @@ def plane_zeros(format: PictureFormat) -> tuple[int, ...]:
     return (format.levels[0],) * (3 if format.layout == "rgb" else 1)
 
 
+@cache
 def to_view_colours(format: PictureFormat) -> np.ndarray:
     """The 3 x 3 matrix from stored values, less their zeros, to a view's."""
     black, white = (16, 235) if format.layout == "yuv420" else format.levels
+    grey = np.diag([1, 0, 0])
     mixes: dict[str, np.ndarray] = {
         "yuv420": np.eye(3),
         "rgb": _RGB_TO_VIEW,
-        "grey": np.diag([1, 0, 0]),
+        "grey": grey,
     }
     return (mixes[format.layout] * 255 / (white - black)).astype(np.float32)
 
@@ -61,13 +65,23 @@ def to_view_colours(format: PictureFormat) -> np.ndarray:
 def view_of(picture: Picture, shape: Shape) -> np.ndarray:
     format = picture.format
     view = np.zeros((3, *shape), np.float32)
-    for out, plane, zero in zip(view, picture.planes, plane_zeros(format), strict=False):
-        np.subtract(resized(plane, shape), np.float32(zero), out=out)
     colours = to_view_colours(format)
-    if format.layout == "rgb":
-        return np.einsum("ck,khw->chw", colours, view)
-    view *= colours[0, 0]
-    return view
+    gain = 1.0 if format.layout == "rgb" else float(colours[0, 0])
+    for out, plane, zero in zip(view, picture.planes, plane_zeros(format), strict=False):
+        small = resized(plane, shape)
+        cv2.addWeighted(small, gain, small, 0, -zero * gain, out, cv2.CV_32F)
+    return np.einsum("ck,khw->chw", colours, view) if format.layout == "rgb" else view
+
+
+def surroundings(mask: np.ndarray, margin: int) -> tuple[slice, slice] | None:
+    """The rows and columns that hold all of a mask and a margin, or None if it is empty."""
+    left, top, width, height = cv2.boundingRect(mask)
+    if width == 0:
+        return None
+    return (
+        slice(max(top - margin, 0), min(top + height + margin, mask.shape[0])),
+        slice(max(left - margin, 0), min(left + width + margin, mask.shape[1])),
+    )
 
 
 def region_slices(region: Region, shape: tuple[int, ...]) -> tuple[slice, slice]:

@@ -113,4 +113,4 @@ def _ghosts_revealed(
     is_ghost = (lead > _OUTLINE_LEAD * length) & (length >= 4) & ~restless
     if not is_ghost.any():
         return np.zeros(differs.shape, bool)
-    return grown(is_ghost.take(regions).view(np.uint8), 2).view(bool)
+    return grown(is_ghost.take(np.asarray(regions, np.int32)).view(np.uint8), 2).view(bool)

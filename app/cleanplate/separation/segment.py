@@ -6,6 +6,7 @@ import numpy as np
 from cleanplate.separation.evidence import evidence_of
 from cleanplate.separation.morphology import grown
 from cleanplate.separation.regions import Regions
+from cleanplate.separation.scaling import surroundings
 from cleanplate.separation.shadow import discounted, shade_of
 from cleanplate.separation.smoothing import smoothed
 from cleanplate.settings import Settings
@@ -29,9 +30,25 @@ def foreground(
     """A mask of 0 and 1."""
     keenness = 3 ** ((settings.sensitivity - 50) / 50)
     plain, detail = evidence_of(view, background, noise, keenness)
-    if max(plain.max(), detail.max()) <= 0:
-        return np.zeros(plain.shape, np.uint8)
-    if settings.keep_shadows:
+    mask = np.zeros(plain.shape, np.uint8)
+    if busy := surroundings((cv2.max(plain, detail) > 0).view(np.uint8), margin=8):
+        parts = (
+            np.ascontiguousarray(a[..., *busy]) for a in (plain, detail, view, background, noise)
+        )
+        mask[busy] = _decide(*parts, keep_shadows=settings.keep_shadows)
+    return mask
+
+
+def _decide(
+    plain: np.ndarray,
+    detail: np.ndarray,
+    view: np.ndarray,
+    background: np.ndarray,
+    noise: np.ndarray,
+    *,
+    keep_shadows: bool,
+) -> np.ndarray:
+    if keep_shadows:
         mask = smoothed(cv2.max(plain, detail), view, background, rounds=2)
     else:
         shade = shade_of(view, background, noise)
