@@ -46,7 +46,8 @@ def complete(
     Returns
     -------
     LowRank
-        `.converged` is also false if there are too few entries to determine a matrix of this rank.
+        `.converged` is also false if the matrix, or one row or column, has too few entries
+        to be determined at this rank.
 
     References
     ----------
@@ -69,7 +70,7 @@ def complete(
         else:
             descent = Descent(observed.residual, observed.shape, rng)
             fit, converged = METHODS[method](descent, rank or 0, tol, max_rounds, history)
-    converged &= observed.by_row.nnz >= freedom(observed.shape, fit.rank)
+    converged &= observed.can_determine(fit.rank)
     return LowRank.of(fit.scaled(observed.unit), observed.dtype, history, converged=converged)
 
 
@@ -88,6 +89,11 @@ class _Observed:
             if len(empty := np.flatnonzero(np.diff(bounds) == 0)):
                 others = f", nor have {len(empty) - 1} more" if len(empty) > 1 else ""
                 raise ValueError(f"{name} {empty[0]} of M has no observed entry{others}.")
+
+    def can_determine(self, rank: int) -> bool:
+        """Whether there are as many entries as unknowns: in all, and in each row and column."""
+        fewest = min(np.diff(entries.indptr).min() for entries in (self.by_row, self._by_column))
+        return bool(fewest >= rank and self.by_row.nnz >= freedom(self.shape, rank))
 
     def residual(self, fit: Factors) -> scipy.sparse.csr_array:
         """fit - M where M is observed: the gradient of half the squared error."""

@@ -1,6 +1,5 @@
 """Weighted least squares for many columns that share one factor."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -50,12 +49,12 @@ def weighted_least_squares(
     if sparse and weights is not None:
         raise ValueError("Sparse targets take no weights: their stored entries count equally.")
     dtype = np.float32 if factor.dtype == np.float32 else np.float64
-    solve: Callable[..., None]
+    solve: Any
     if sparse:
         solve, data = _solve_sparse_columns, [targets.indptr, targets.indices, targets.data]
     else:
         solve, data = _solve_dense_columns, [targets, _dense_weights(targets, weights)]
-    data = [read_only(array) for array in data]
+    data = [_for_kernel(array) for array in data]
     solution = np.zeros((factor.shape[1], targets.shape[1]), dtype)
     if factor.size:
         with serial_blas():
@@ -68,11 +67,22 @@ def weighted_least_squares(
     return solution
 
 
+def _for_kernel(array: np.ndarray) -> np.ndarray:
+    """`array` in a type that numba reads. Flags share the kernel of bytes."""
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"targets and weights must hold real numbers, not {array.dtype}.")
+    if array.dtype == bool:
+        array = array.view(np.uint8)
+    elif array.dtype.char in "eg" or not array.dtype.isnative:
+        array = array.astype(np.float64)
+    return read_only(array)
+
+
 def _dense_weights(targets: np.ndarray, weights: ArrayLike | None) -> np.ndarray:
     weights = ~np.isnan(targets) if weights is None else np.asarray(weights)
     if weights.shape != targets.shape:
         raise ValueError(f"weights must have the shape {targets.shape}, not {weights.shape}.")
-    return weights.view(np.uint8) if weights.dtype == bool else weights
+    return weights
 
 
 def _whiten(factor: np.ndarray, ridge: ArrayLike, dtype: type) -> list[np.ndarray]:

@@ -24,7 +24,8 @@ _THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 # Waking a thread costs about as much as visiting this many entries.
 _ENTRIES_PER_THREAD = 100_000
 
-# Sums may be reordered, which lets them vectorise, but NaN keeps its meaning.
+# Sums may be reordered, which lets them vectorise, but NaN keeps its meaning. numba's cache sees
+# only a kernel's own file: after editing one that others call, delete __pycache__.
 kernel = numba.njit(
     nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
 )

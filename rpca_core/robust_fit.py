@@ -7,13 +7,15 @@ from rpca_core.robust_round import Side, refit
 from rpca_core.robust_samples import SampledMatrix
 
 _LOOK_AHEAD = 8  # components examined past the current rank
-_OUTLIER_DEVIATIONS = 4.0
+_ABOVE_CHANCE = 1.25  # how far a component must exceed what noise would give
+_LAG = 1.5  # the threshold stays this many times above the last change
+_OPENING_ROUNDS = 3  # in which a row's own threshold may rise
+_PATIENCE = 12  # rounds of a stage, after which even a large drift counts as idle
+
+# In standard deviations of the noise. With looser levels, outliers of one sign pass for a mean.
 _FULL_WEIGHT_DEVIATIONS = 1.5
 _LOOK_DEVIATIONS = 2.5
-_LAG = 1.5
-_ABOVE_CHANCE = 1.25
-_OPENING_ROUNDS = 3
-_PATIENCE = 12  # rounds
+_OUTLIER_DEVIATIONS = 4.0
 
 
 class RobustFit:
@@ -104,7 +106,7 @@ class RobustFit:
             Side(np.vstack([before.right, new.right]).T, cuts[1], column_ridge),
         )
         after = Factors.of_product(tall, right)
-        after = after.above(self.tol * after.norm / 10)
+        after = _without_speck(after.above(self.tol * after.norm))
         self.low_rank = _without_spike(_without_spike(after).transposed()).transposed()
         if new.rank:
             self._rank_before_stage, self._rounds_in_stage = before.rank, 0
@@ -140,6 +142,15 @@ class RobustFit:
         )
         self._idle_rounds = self._idle_rounds + 1 if idle else 0
         self._last_noise, self.noise, self.change = self.noise, noise, change
+
+
+def _without_speck(fit: Factors) -> Factors:
+    """Drop a faint last component that has shrunk onto a handful of entries: those are outliers."""
+    if fit.rank < 2 or fit.values[-1] > fit.values[0] / 10:
+        return fit
+    entries = 1 / np.sum(fit.left[:, -1] ** 4) / np.sum(fit.right[-1] ** 4)
+    is_speck = entries < min(16, len(fit.left) * fit.right.shape[1] / 200)
+    return fit.leading(fit.rank - 1) if is_speck else fit
 
 
 def _without_spike(fit: Factors) -> Factors:

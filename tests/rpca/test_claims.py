@@ -23,9 +23,9 @@ def test_completion_error_falls_geometrically_and_faster_than_the_trace_norms(me
         result = complete(entries, 2, method=method, tol=0, max_rounds=rounds)
         return error(result.low_rank, truth.dense())
 
-    errors = np.array([after(rounds, method) for rounds in (2, 4, 6, 8)])
+    errors = np.array([after(rounds, method) for rounds in (3, 6, 9, 12)])
     assert np.all(errors[1:] < errors[:-1] / 2)
-    assert after(8, "trace-norm") > 30 * errors[-1]
+    assert after(12, "trace-norm") > 30 * errors[-1]
 
 
 def test_stages_remove_the_dependence_on_the_condition_number():

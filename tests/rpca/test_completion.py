@@ -77,6 +77,9 @@ def test_too_few_entries_is_not_convergence():
     M[0], M[:, 0] = 1, 1
     assert complete(M, 1).converged
     assert not complete(M, 2).converged
+    M = planted.low_rank((20, 20), 2).dense()
+    M[0, 1:] = np.nan
+    assert not complete(M, 2).converged
 
 
 @pytest.mark.parametrize(

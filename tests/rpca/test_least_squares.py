@@ -35,6 +35,11 @@ def test_float32_pixels_survive_an_ill_conditioned_factor():
     assert_allclose(factor @ solution, factor @ oracle(factor, targets, weights, 0), atol=0.01)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, ">u2"])
+def test_takes_types_that_numba_does_not(dtype):
+    assert_allclose(weighted_least_squares(np.ones((2, 1)), np.array([[1], [3]], dtype)), [[2]])
+
+
 def test_columns_with_too_little_weight_stay_finite():
     factor = np.random.default_rng(0).normal(size=(6, 3))
     weights = np.zeros((6, 2), bool)
