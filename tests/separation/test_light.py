@@ -65,6 +65,15 @@ def test_a_shadow_is_in_the_mask_only_on_request_and_never_in_the_background(tmp
     assert masks_of(separated(tmp_path, frames, keep_shadows=True))[shadow].mean() > 0.9
 
 
+def test_a_pale_streak_is_a_shadow_under_a_subject_and_a_subject_on_its_own(tmp_path):
+    subject = walk(30, y=50)
+    streak = np.zeros_like(subject)
+    streak[:, 65:68] = subject[:, 56:57]
+    grounds = np.where(streak[..., None], 0.75, 1) * np.full(3, 150.0)
+    assert masks_of(separated(tmp_path, painted(grounds, subject)))[streak].mean() < 0.1
+    assert masks_of(separated(tmp_path, grounds))[streak].mean() > 0.9
+
+
 def test_a_blink_is_outvoted_but_a_fast_subject_is_not():
     calm, nothing = np.full((9, 9), 100, np.float32), np.zeros((9, 9), np.uint8)
     spot = np.pad(np.ones((3, 3), np.uint8), 3)

@@ -11,23 +11,37 @@ f32 = np.float32
 
 _SHADOW = f32(-0.3)  # evidence: weak, so that a dull patch inside a subject is outvoted
 _DARKEST_SHADOW, _USUAL_SHADOW = f32(0.25), f32(0.45)  # share of the light that is left
+_PALE_SHADOW = 0.62
+_BULKY = 0.04  # share of a pixel's surroundings
 _EVEN_SHADOW = f32(0.3)  # the most that share varies between neighbours inside a shadow
 _DARK = f32(8)  # keeps ratios of near-black pixels tame
 _NONE, _ALL = f32(0), f32(1)
 
 
-def discounted(evidence: np.ndarray, shade: np.ndarray) -> np.ndarray:
-    """The evidence of change, less what shadow explains."""
+def discounted(
+    plain: np.ndarray, detail: np.ndarray, shade: np.ndarray, ratio: np.ndarray
+) -> np.ndarray:
+    """The evidence of change and of detail, less what shadow explains."""
     likely = cv2.min(shade, 1.0)
-    return evidence - likely * cv2.max(evidence - _SHADOW, 0.0) + (shade - likely) * MATCH
+    plain = plain - likely * cv2.max(plain - _SHADOW, 0.0) + (shade - likely) * MATCH
+    # A pale dark streak beside something bulky is its shadow; on its own it is a leg or a tail.
+    bulk = cv2.blur(cv2.compare(plain, 2.0, cv2.CMP_GT), (25, 25))
+    streak = (bulk > _BULKY * 255) & (shade > 0.7) & (ratio > _PALE_SHADOW)
+    return np.where(streak, plain, cv2.max(plain, detail))
 
 
-def shade_of(view: np.ndarray, background: np.ndarray, noise: np.ndarray) -> np.ndarray:
+def light_left(view: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """Each pixel's brightness over the background's."""
+    return (cv2.max(view[0], 0) + _DARK) / (cv2.max(background[0], 0) + _DARK)
+
+
+def shade_of(
+    view: np.ndarray, background: np.ndarray, noise: np.ndarray, ratio: np.ndarray
+) -> np.ndarray:
     """How much each pixel looks like the background in less light.
 
     Colour and evenness raise it from 0 to 1; texture that shows through raises it on to 2.
     """
-    ratio = (cv2.max(view[0], 0) + _DARK) / (cv2.max(background[0], 0) + _DARK)
     unevenness = local_range(ratio)
     texture = local_range(background[0])
     # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
