@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from rpca_core.alternating_projections import altproj
 from rpca_core.least_squares import weighted_least_squares
+from rpca_core.svd import exact_svd
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -27,7 +28,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     Parameters
     ----------
     n_components : int, optional
-        The rank, which by default is found.
+        The rank, which by default is found. Components past the data's rank get singular value 0.
     tol, max_iter
         `altproj`'s `tol` and `max_rounds`.
     random_state : int, RandomState or None
@@ -63,8 +64,9 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Split X, whose rows are samples."""
+        samples = validate_data(self, X, **_INPUT)
         result = altproj(
-            validate_data(self, X, **_INPUT),
+            samples,
             self.n_components,
             tol=self.tol,
             max_rounds=self.max_iter,
@@ -74,9 +76,16 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             message = f"RobustPCA did not converge in {self.max_iter} rounds: raise max_iter."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.components_, self.singular_values_ = result.right, result.singular_values
+        if spare := (self.n_components or result.rank) - result.rank:
+            # A pipeline expects the width that it asked for. The rest come from the noise.
+            noise = np.nan_to_num(samples - result.low_rank - result.sparse)
+            directions = np.vstack([result.right, exact_svd(noise, spare).right])
+            extra = np.linalg.qr(directions.T)[0].T[result.rank :]
+            self.components_ = np.vstack([result.right, extra])
+            self.singular_values_ = np.pad(result.singular_values, (0, spare))
         self.low_rank_, self.sparse_ = result.low_rank, result.sparse
         self.threshold_, self.n_iter_ = result.threshold, len(result.history)
-        self.n_components_ = self._n_features_out = result.rank
+        self.n_components_ = self._n_features_out = len(self.components_)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:

@@ -9,6 +9,7 @@ from rpca_core.robust_samples import SampledMatrix
 _LOOK_AHEAD = 8  # components examined past the current rank
 _ABOVE_CHANCE = 1.25  # how far a component must exceed what noise would give
 _LAG = 1.5  # the threshold stays this many times above the last change
+_FEW_ENTRIES = 20  # for each unknown of a row; with more, less lag is needed
 _OPENING_ROUNDS = 3  # in which a row's own threshold may rise
 _PATIENCE = 12  # rounds of a stage, after which even a large drift counts as idle
 
@@ -25,7 +26,7 @@ class RobustFit:
         self.data, self.tol = data, max(tol, 4 * float(np.finfo(data.matrix.dtype).eps))
         self.low_rank = Factors.zero(data.matrix.shape)
         self.noise = 0.0 if data.is_blank else data.noise(self.low_rank)
-        self.change = self.threshold = self._last_noise = 0.0
+        self.change = self.threshold = self._last_noise = self._last_change = 0.0
         self.rest = np.zeros(0)  # the singular values past the rank, when last examined
         self._own_thresholds = [np.zeros(side) for side in data.matrix.shape]
         self._rounds_in_stage = self._idle_rounds = 0
@@ -52,8 +53,9 @@ class RobustFit:
 
     @property
     def settled(self) -> bool:
-        if self.exact:
-            return self.change <= self.tol * self.size
+        if self.exact:  # while changes fall this fast, the next would be under the tolerance
+            allowance = 5 if self.change < self._last_change / 10 else 1
+            return self.change <= allowance * self.tol * self.size
         return self._idle_rounds >= 2 or (self.stage_is_over and self.change <= self.noise / 100)
 
     @property
@@ -91,8 +93,10 @@ class RobustFit:
         plus those of its error. Both are measured here: as the noise, and as the last change.
         """
         before, (height, width) = self.low_rank, self.data.matrix.shape
+        # A round shrinks the error the more, the more entries there are for each unknown.
+        lag = _LAG * min(1.0, np.sqrt(_FEW_ENTRIES * before.rank / width))
         self.threshold = max(
-            _FULL_WEIGHT_DEVIATIONS * self.noise, _LAG * self.change, self.tol * self.size
+            _FULL_WEIGHT_DEVIATIONS * self.noise, lag * self.change, self.tol * self.size
         )
         cuts = [np.maximum(own, self.threshold) for own in self._own_thresholds]
         # The ridge of probabilistic PCA: it keeps a row with few entries from fitting its noise.
@@ -106,7 +110,8 @@ class RobustFit:
             Side(np.vstack([before.right, new.right]).T, cuts[1], column_ridge),
         )
         after = Factors.of_product(tall, right)
-        after = _without_speck(after.above(self.tol * after.norm))
+        starved = self.noise * np.sqrt(height) / 30  # the ridge would never let it grow again
+        after = _without_speck(after.above(max(self.tol * after.norm, starved)))
         self.low_rank = _without_spike(_without_spike(after).transposed()).transposed()
         if new.rank:
             self._rank_before_stage, self._rounds_in_stage = before.rank, 0
@@ -141,7 +146,8 @@ class RobustFit:
             and (change < 2 * noise or self._rounds_in_stage > _PATIENCE)
         )
         self._idle_rounds = self._idle_rounds + 1 if idle else 0
-        self._last_noise, self.noise, self.change = self.noise, noise, change
+        self._last_noise, self._last_change = self.noise, self.change
+        self.noise, self.change = noise, change
 
 
 def _without_speck(fit: Factors) -> Factors:

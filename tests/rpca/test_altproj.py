@@ -117,6 +117,12 @@ def test_every_method_agrees_with_the_default(options):
     assert error(result.low_rank, altproj(M).low_rank) < 1e-5
 
 
+@pytest.mark.parametrize("condition", [10, 100])
+def test_fixed_rank_takes_back_a_weak_component_that_it_lost(condition):
+    M, truth = planted.robust_pca((200, 150), 5, condition=condition)
+    assert error(altproj(M, 5, method="fixed-rank").low_rank, truth) < 1e-5
+
+
 def test_fbpca_is_the_default_back_end(problem, monkeypatch):
     calls, pca = [], fbpca.pca
     monkeypatch.setattr(fbpca, "pca", lambda *a, **k: calls.append(a) or pca(*a, **k))

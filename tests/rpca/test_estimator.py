@@ -21,6 +21,14 @@ def test_cleans_samples_that_it_has_not_seen():
     assert not pca.transform(np.full((1, 80), np.nan)).any()
 
 
+def test_gives_as_many_components_as_asked_for():
+    X, truth = planted.robust_pca((100, 80), 2)
+    pca = RobustPCA(5).fit(X)
+    np.testing.assert_allclose(pca.components_ @ pca.components_.T, np.eye(5), atol=1e-9)
+    assert np.count_nonzero(pca.singular_values_) == 2
+    assert error(pca.inverse_transform(pca.transform(X)), truth) < 1e-5
+
+
 def test_warns_when_it_does_not_converge():
     with pytest.warns(ConvergenceWarning):
         RobustPCA(max_iter=1).fit(planted.robust_pca((40, 30), 2)[0])
