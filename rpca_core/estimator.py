@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from rpca_core.alternating_projections import altproj
 from rpca_core.least_squares import weighted_least_squares
-from rpca_core.svd import exact_svd
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -28,7 +27,8 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     Parameters
     ----------
     n_components : int, optional
-        The rank, which by default is found. Components past the data's rank get singular value 0.
+        The rank, which by default is found. Components past the data's rank are only padding:
+        their singular values and coordinates are 0.
     tol, max_iter
         `altproj`'s `tol` and `max_rounds`.
     random_state : int, RandomState or None
@@ -77,9 +77,8 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.components_, self.singular_values_ = result.right, result.singular_values
         if spare := (self.n_components or result.rank) - result.rank:
-            # A pipeline expects the width that it asked for. The rest come from the noise.
-            noise = np.nan_to_num(samples - result.low_rank - result.sparse)
-            directions = np.vstack([result.right, exact_svd(noise, spare).right])
+            # A pipeline expects the width that it asked for.
+            directions = np.vstack([result.right, np.eye(spare, samples.shape[1], dtype=np.int8)])
             extra = np.linalg.qr(directions.T)[0].T[result.rank :]
             self.components_ = np.vstack([result.right, extra])
             self.singular_values_ = np.pad(result.singular_values, (0, spare))
@@ -92,17 +91,19 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """Each sample's coordinates, by a regression that ignores its own outliers."""
         check_is_fitted(self)
         samples = validate_data(self, X, reset=False, **_INPUT)
-        basis, targets = self.components_.T.astype(np.float64), samples.T.astype(np.float64, "C")
+        basis = self.components_[self.singular_values_ > 0].T.astype(np.float64)
+        targets = samples.T.astype(np.float64, "C")
         seen = ~np.isnan(targets)
         middle = seen.sum(axis=0, keepdims=True) // 2
-        coordinates = np.zeros((self.n_components_, len(samples)))
+        coordinates = np.zeros((basis.shape[1], len(samples)))
         for _ in range(_REWEIGHTINGS):
             misfit = np.abs(targets - basis @ coordinates)
             typical = np.take_along_axis(np.sort(misfit, axis=0), middle, axis=0)  # NaN sorts last
             threshold = np.fmax(2 * typical, self.threshold_ / 3)
             weights = np.where(seen, (threshold / np.fmax(misfit, threshold)) ** 2, 0)
             coordinates = weighted_least_squares(basis, targets, weights)
-        return coordinates.T.astype(samples.dtype)
+        padding = self.n_components_ - len(coordinates)
+        return np.pad(coordinates.T, [(0, 0), (0, padding)]).astype(samples.dtype)
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """The samples that have these coordinates."""

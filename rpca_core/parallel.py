@@ -42,14 +42,14 @@ def in_parallel(work: Callable[[int, int], T], count: int, entries: int) -> list
     """Call `work(start, stop)` on shares of `range(count)`, a job that visits `entries` in all."""
     shares = max(1, min(_THREADS, count, entries // _ENTRIES_PER_THREAD))
     first, *others = pairwise(count * share // shares for share in range(shares + 1))
-    futures = [_pool(os.getpid()).submit(work, *share) for share in others]
+    futures = [_pool(os.getpid(), _THREADS).submit(work, *share) for share in others]
     return [work(*first), *(future.result() for future in futures)]
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process: threads do not survive a fork."""
-    return ThreadPoolExecutor(_THREADS, thread_name_prefix="rpca_core")
+def _pool(process: int, size: int) -> ThreadPoolExecutor:
+    """One pool of each size for each process: threads do not survive a fork."""
+    return ThreadPoolExecutor(size, thread_name_prefix="rpca_core")
 
 
 _blas = ThreadpoolController().select(user_api="blas")
@@ -62,12 +62,14 @@ _blas_users = 0
 def serial_blas() -> Iterator[None]:
     """Keep BLAS to one thread, as its idle workers spin on the cores that the kernels need.
 
-    The limit is process-wide, so the first solver in sets it and the last one out lifts it.
+    The limit is process-wide, so the first solver in sets it and the last one out lifts it. Both
+    do so on one thread: threadpoolctl ignores any other than the one that set the limit.
     """
     global _blas_users
+    keeper = _pool(os.getpid(), 1)
     with _blas_lock:
         if _blas_users == 0:
-            _blas_limit.enter_context(_blas.limit(limits=1))
+            keeper.submit(lambda: _blas_limit.enter_context(_blas.limit(limits=1))).result()
         _blas_users += 1
     try:
         yield
@@ -75,7 +77,7 @@ def serial_blas() -> Iterator[None]:
         with _blas_lock:
             _blas_users -= 1
             if _blas_users == 0:
-                _blas_limit.close()
+                keeper.submit(_blas_limit.close).result()
 
 
 def product(tall: np.ndarray, wide: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import fbpca
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from rpca_core import altproj, planted
 from rpca_core.planted import error
@@ -197,6 +197,16 @@ def test_leaves_no_trace_and_repeats_itself(problem):
     assert threadpool_info() == pools
     M[:] = 0
     assert_array_equal(first.sparse, altproj(original).sparse)
+
+
+def test_the_caller_can_still_limit_blas_afterwards(problem):
+    altproj(problem[0])
+    for limit in 1, 2:
+        with threadpool_limits(limit, "blas"):
+            altproj(problem[0])
+            assert {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"} == {
+                limit
+            }
 
 
 def test_threads_may_call_it_at_once():
