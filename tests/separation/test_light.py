@@ -69,9 +69,19 @@ def test_a_pale_streak_is_a_shadow_under_a_subject_and_a_subject_on_its_own(tmp_
     subject = walk(30, y=50)
     streak = np.zeros_like(subject)
     streak[:, 65:68] = subject[:, 56:57]
-    grounds = np.where(streak[..., None], 0.75, 1) * np.full(3, 150.0)
+    soft = np.stack([cv2.GaussianBlur(mask.astype(float), (0, 0), 1.2) for mask in streak])
+    grounds = (1 - 0.2 * soft[..., None]) * np.full(3, 150.0)
     assert masks_of(separated(tmp_path, painted(grounds, subject)))[streak].mean() < 0.1
     assert masks_of(separated(tmp_path, grounds))[streak].mean() > 0.9
+
+
+def test_a_dark_animal_keeps_its_pale_tail(tmp_path):
+    body = walk(30, y=50)
+    tail = np.zeros_like(body)
+    for mask, x in zip(tail, np.linspace(15, WIDTH - 15, 30).astype(int), strict=True):
+        mask[63:90, x : x + 2] = True
+    frames = painted(painted(np.full(3, 150.0), tail, [115] * 3), body, [30] * 3)
+    assert masks_of(separated(tmp_path, frames))[tail].mean() > 0.9
 
 
 def test_a_blink_is_outvoted_but_a_fast_subject_is_not():

@@ -9,6 +9,7 @@ from scenes import (
     HEIGHT,
     WIDTH,
     backgrounds_of,
+    disc,
     error,
     f_measure,
     masks_of,
@@ -62,6 +63,21 @@ def test_a_cut_starts_a_new_model(tmp_path):
     assert result.cuts == [30]
     assert min(map(f_measure, masks_of(result), truth)) > 0.9
     assert error(result.plate, scenery(2)).mean() < 2
+
+
+def test_a_cut_from_a_crowded_scene_is_found(tmp_path):
+    random = np.random.default_rng(0)
+    crowds = [
+        np.any([disc(*p, 20) for p in random.uniform(0, WIDTH, (12, 2))], 0) for _ in range(30)
+    ]
+    frames = np.concatenate([painted(scenery(1), np.stack(crowds)), painted(scenery(2), walk(30))])
+    assert separated(tmp_path, frames).cuts == [30]
+
+
+@pytest.mark.parametrize("count", range(9, 13))
+def test_a_pan_may_end_on_any_frame(tmp_path, count):
+    result = separated(tmp_path, seen_from([(4 * i, 0) for i in range(count)]))
+    assert len(backgrounds_of(result)) == count
 
 
 def test_a_dissolve_starts_a_new_model(tmp_path):

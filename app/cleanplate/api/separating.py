@@ -51,6 +51,7 @@ def separate(
 
 def warm_up() -> None:
     """Load the compiled loops, or compile them on a first run, by separating a tiny clip."""
+    from cleanplate.compositing import Compositor
     from cleanplate.separation.scene import build_scene
 
     format = PictureFormat(384, 288, "yuv420")
@@ -61,7 +62,7 @@ def warm_up() -> None:
         for i, y in enumerate(noise)
     ]
     scene = build_scene(frames, Settings(), Job(), is_video=True, models=Shelf())
-    scene.layers(scene.judge(0, frames[0], Settings()), [], Settings())
+    Compositor("black", format)(scene.layers(scene.judge(0, frames[0], Settings()), [], Settings()))
 
 
 def _spread(source: Source, count: int, settings: Settings) -> list[Picture]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from cleanplate.separation.morphology import local_range
 from cleanplate.separation.scaling import region_slices
 from cleanplate.settings import Region
 
@@ -12,7 +13,7 @@ _LAG = 3  # frames; slow movement adds up over a few
 _SIDE = 32  # cells; at one bit each, an hour of video takes 14 MB
 
 
-def moving_cells(residuals: np.ndarray) -> np.ndarray:
+def moving_cells(residuals: np.ndarray, scene: np.ndarray) -> np.ndarray:
     """Per frame, packed bits: the cells of frame minus background that stand out and change."""
     count = len(residuals)
     lag = min(_LAG, max(1, count // 10))
@@ -20,7 +21,7 @@ def moving_cells(residuals: np.ndarray) -> np.ndarray:
     other = np.where(order >= lag, order - lag, order + lag) % count
     sampled = order[:: max(1, count // 64)]
     usual = np.quantile(np.abs(residuals[sampled] - residuals[other[sampled]]), 0.3, axis=0)
-    threshold = (3 + 10 * usual).astype(np.float32)
+    threshold = (3 + 10 * usual + 0.1 * local_range(scene)).astype(np.float32)
     cells = np.empty((count, _SIDE, _SIDE), bool)
     for out, residual, index in zip(cells, residuals, other, strict=True):
         change = np.minimum(np.abs(residual), np.abs(residual - residuals[index]))

@@ -18,10 +18,9 @@ def is_cut(before: Sequence[np.ndarray], after: Sequence[np.ndarray]) -> bool:
     if np.mean(cv2.absdiff(before[-1][0], after[0][0]) > 6) < 0.4:
         return False
     old, new = (np.stack([_layout(picture) for picture in run]) for run in (before, after))
-    # A blank picture has no layout to keep, so the steadier side sets the standard.
-    within = sorted([old[-1] @ old[-2], new[0] @ new[1]])
-    standard = within[1] if min(old[-1] @ old[-1], new[0] @ new[0]) < 0.1 else within[0]
-    return bool(standard > 0.7 and (old @ new.T).max() < 0.4 * standard)
+    # The steadier side sets the standard: the other may be blank, or full of traffic.
+    standard = max(old[-1] @ old[-2], new[0] @ new[1])
+    return bool(standard > 0.6 and (old @ new.T).max() < 0.35 * standard)
 
 
 def find_dissolve(thumbnails: Sequence[np.ndarray], sampled: list[int]) -> int | None:

@@ -67,7 +67,7 @@ def fit(
         view_basis,
         with_wobble(noise, combined(typical, view_basis)),
         solution,
-        moving_cells(residuals),
+        moving_cells(residuals, small_seed[0]),
     )
 
 

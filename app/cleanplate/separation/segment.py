@@ -7,7 +7,7 @@ from cleanplate.separation.evidence import evidence_of
 from cleanplate.separation.morphology import grown
 from cleanplate.separation.regions import Regions
 from cleanplate.separation.scaling import surroundings
-from cleanplate.separation.shadow import discounted, light_left, shade_of
+from cleanplate.separation.shadow import PROVEN, discounted, shade_of
 from cleanplate.separation.smoothing import smoothed
 from cleanplate.settings import Settings
 
@@ -51,9 +51,8 @@ def _decide(
     if keep_shadows:
         mask = smoothed(cv2.max(plain, detail), view, background, rounds=2)
     else:
-        ratio = light_left(view, background)
-        shade = shade_of(view, background, noise, ratio)
-        mask = smoothed(discounted(plain, detail, shade, ratio), view, background, rounds=2)
+        shade = shade_of(view, background, noise, plain > 2)
+        mask = smoothed(discounted(plain, detail, shade), view, background, rounds=2)
         mask |= _dull_subjects(Regions((plain > 0).view(np.uint8), view, background), mask, shade)
         mask = _without_light(Regions(mask, view, background))
     return _without_holes(mask, view, background)
@@ -81,7 +80,7 @@ def _dull_subjects(changed: Regions, mask: np.ndarray, shade: np.ndarray) -> np.
         (changed.sharpness > _SHARP_OUTLINE)
         & (changed.area > _SMALLEST_DULL_SUBJECT)
         & (changed.share(mask > 0) < 0.3)
-        & (changed.share(shade > 1.2) < 0.1)
+        & (changed.share(shade >= PROVEN) < 0.1)
     )
 
 

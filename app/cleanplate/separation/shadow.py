@@ -9,6 +9,7 @@ from cleanplate.separation.morphology import grown, local_range
 
 f32 = np.float32
 
+PROVEN = 1.125  # a shade from which nothing is taken for a subject
 _SHADOW = f32(-0.3)  # evidence: weak, so that a dull patch inside a subject is outvoted
 _DARKEST_SHADOW, _USUAL_SHADOW = f32(0.25), f32(0.45)  # share of the light that is left
 _PALE_SHADOW = 0.62
@@ -18,35 +19,32 @@ _DARK = f32(8)  # keeps ratios of near-black pixels tame
 _NONE, _ALL = f32(0), f32(1)
 
 
-def discounted(
-    plain: np.ndarray, detail: np.ndarray, shade: np.ndarray, ratio: np.ndarray
-) -> np.ndarray:
-    """The evidence of change and of detail, less what shadow explains."""
-    likely = cv2.min(shade, 1.0)
-    plain = plain - likely * cv2.max(plain - _SHADOW, 0.0) + (shade - likely) * MATCH
-    # A pale dark streak beside something bulky is its shadow; on its own it is a leg or a tail.
-    bulk = cv2.blur(cv2.compare(plain, 2.0, cv2.CMP_GT), (25, 25))
-    streak = (bulk > _BULKY * 255) & (shade > 0.7) & (ratio > _PALE_SHADOW)
-    return np.where(streak, plain, cv2.max(plain, detail))
-
-
-def light_left(view: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """Each pixel's brightness over the background's."""
-    return (cv2.max(view[0], 0) + _DARK) / (cv2.max(background[0], 0) + _DARK)
-
-
 def shade_of(
-    view: np.ndarray, background: np.ndarray, noise: np.ndarray, ratio: np.ndarray
+    view: np.ndarray, background: np.ndarray, noise: np.ndarray, changed: np.ndarray
 ) -> np.ndarray:
     """How much each pixel looks like the background in less light.
 
     Colour and evenness raise it from 0 to 1; texture that shows through raises it on to 2.
     """
+    ratio = (cv2.max(view[0], 0) + _DARK) / (cv2.max(background[0], 0) + _DARK)
     unevenness = local_range(ratio)
-    texture = local_range(background[0])
+    kept = _texture_kept(ratio, unevenness, background[0], local_range(background[0]))
     # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
-    kept = cv2.blur(_texture_kept(ratio, unevenness, background[0], texture), (3, 3))
-    return _shadow_likeness(view, background, noise, ratio, unevenness, grown(kept, 3))
+    kept = grown(cv2.blur(kept, (3, 3)), 3)
+    shade = _shadow_likeness(view, background, noise, ratio, unevenness, kept)
+
+    # A pale grey streak is a shadow beside something bulky of another colour, else a leg or a tail.
+    colourful = changed & (shade < 0.1) & (ratio > _USUAL_SHADOW)
+    bulk = cv2.boxFilter(colourful.view(np.uint8), cv2.CV_32F, (25, 25))
+    beside = (bulk > _BULKY) & (shade > 0.7) & (ratio > _PALE_SHADOW)
+    return cv2.max(shade, beside * f32(PROVEN))
+
+
+def discounted(plain: np.ndarray, detail: np.ndarray, shade: np.ndarray) -> np.ndarray:
+    """The evidence of change and of detail, less what shadow explains."""
+    likely = cv2.min(shade, 1.0)
+    plain = plain - likely * cv2.max(plain - _SHADOW, 0.0) + (shade - likely) * MATCH
+    return np.where(shade >= PROVEN, plain, cv2.max(plain, detail))
 
 
 @kernel
