@@ -66,9 +66,8 @@ class Bench:
             for frame in islice(chain.from_iterable(map(decoded, repeat(self.footage))), count):
                 planes = frame.to_ndarray(width=width, height=height, format="yuv420p")
                 if shake:
-                    planes[:height] = np.roll(
-                        planes[:height], random.integers(0, height // 100, 2), (0, 1)
-                    )
+                    shift = random.integers(0, height // 100, 2)
+                    planes[:height] = np.roll(planes[:height], shift, (0, 1))
                 if grain:
                     noise = speckle[random.integers(500) :][: len(planes)]
                     planes = cv2.add(planes, noise, dtype=cv2.CV_8U)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -164,6 +165,8 @@ def separate(
     quiet: Annotated[bool, _option("--quiet", None, "Show only errors and notes.", "-q")] = False,
 ) -> None:
     """Separate each input and write the results as STEM_KIND files."""
+    # BLAS only gets small jobs here, and its threads would spin on the cores that the codecs need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from cleanplate import console
     from cleanplate.batch import Batch
 

@@ -25,7 +25,7 @@ class Shelf(Generic[Item]):
 
     def append(self, item: Item) -> None:
         with self._lock:
-            self._hold(self._count, item)
+            self._hold(self._count, item, most=1)
             self._count += 1
 
     def __getitem__(self, index: int) -> Item:
@@ -33,13 +33,13 @@ class Shelf(Generic[Item]):
             if index not in self._at_hand:
                 assert self._file
                 self._file.seek(self._offsets[index])
-                self._hold(index, pickle.load(self._file))
+                self._hold(index, pickle.load(self._file), _AT_HAND)
             self._at_hand.move_to_end(index)
             return self._at_hand[index]
 
-    def _hold(self, index: int, item: Item) -> None:
+    def _hold(self, index: int, item: Item, most: int) -> None:
         self._at_hand[index] = item
-        if len(self._at_hand) > _AT_HAND:
+        while len(self._at_hand) > most:
             oldest, spare = self._at_hand.popitem(last=False)
             if oldest not in self._offsets:
                 self._offsets[oldest] = self._store(spare)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from cleanplate.picture import Picture
 from cleanplate.separation import camera
-from cleanplate.separation.scaling import Shape
+from cleanplate.separation.scaling import Shape, view_of, view_shape
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,16 @@ class Canvas:
             return image
         return camera.warped(image, np.linalg.inv(self.poses[index]), shape)
 
-    def uncovered(self, index: int, shape: Shape) -> np.ndarray:
+    def uncovered(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """The part of a canvas of `shape` that frame `index` does not reach."""
+        shape = shape[-2], shape[-1]
         if self.poses is None:
             return np.zeros(shape, bool)
         return camera.warped(np.zeros(shape, np.uint8), self.poses[index], shape, outside=255) > 127
 
 
-def canvas_for(poses: list[np.ndarray], samples: dict[int, np.ndarray]) -> Canvas:
-    """Steady the window if that brings its sampled grey frames into better agreement.
+def canvas_for(poses: list[np.ndarray], samples: dict[int, Picture]) -> Canvas:
+    """Steady the window if that brings its samples into better agreement.
 
     Flowing water or drifting particles can pass for a moving camera from one frame to the next,
     but following them does not make distant frames match.
@@ -48,12 +50,14 @@ def canvas_for(poses: list[np.ndarray], samples: dict[int, np.ndarray]) -> Canva
     stacked = np.stack(poses)
     typical = int(np.abs(stacked - np.median(stacked, axis=0)).sum(axis=(1, 2)).argmin())
     centred = np.linalg.inv(stacked[typical]) @ stacked
-    shape = next(iter(samples.values())).shape
+    shape = view_shape(next(iter(samples.values())).format)
     low, high = camera.bounds(centred)
     if max(-low.min(), high.max() - 1) * max(shape) < 0.4:
         return Canvas()
-    moved = [camera.warped(plane, centred[i], shape) for i, plane in samples.items()]
-    if _agreement(moved) < 1.03 * _agreement(list(samples.values())):
+    some = list(samples)[:: max(1, len(samples) // 20)]
+    greys = [view_of(samples[i], shape)[0] for i in some]
+    moved = [camera.warped(grey, centred[i], shape) for i, grey in zip(some, greys, strict=True)]
+    if _agreement(moved) < 1.03 * _agreement(greys):
         return Canvas()
     width, height = high - low
     onto = np.array([[1 / width, 0, -low[0] / width], [0, 1 / height, -low[1] / height], [0, 0, 1]])
@@ -64,7 +68,7 @@ def _agreement(planes: list[np.ndarray]) -> float:
     """How alike the edges are in pictures half the window apart."""
     half = (len(planes) + 1) // 2
     total = 0.0
-    for pair in list(zip(planes, planes[half:], strict=False))[:: max(1, half // 10)]:
+    for pair in zip(planes, planes[half:], strict=False):
         one, other = (cv2.Laplacian(cv2.GaussianBlur(p, (0, 0), 1), -1) for p in pair)
         shared, energy = (cv2.blur(p, (9, 9)) for p in (one * other, one**2 + other**2))
         total += float(np.mean(np.maximum(2 * shared / (energy + 0.5), 0) ** 4))

@@ -8,7 +8,7 @@ from cleanplate.job import Job
 from cleanplate.picture import Picture
 from cleanplate.separation.activity import moving_cells
 from cleanplate.separation.lift import lift
-from cleanplate.separation.light import measure_light
+from cleanplate.separation.light import Light, measure_light
 from cleanplate.separation.measures import with_wobble
 from cleanplate.separation.model import Model, combined
 from cleanplate.separation.refine import refine
@@ -16,28 +16,24 @@ from cleanplate.separation.samples import Samples, samples_of
 from cleanplate.separation.scaling import plane_zeros, resized_view, view_of, view_shape
 from cleanplate.separation.scan import Window
 from cleanplate.separation.seed import commonest, find_seed, settled
-from cleanplate.separation.solve import solve, with_tint, without_suspects
+from cleanplate.separation.solve import Solution, solve, with_tint, without_suspects
 from cleanplate.separation.threads import each
 from cleanplate.settings import Settings
+from rpca_core.parallel import serial_blas
 
 
+@serial_blas()
 def fit(
     window: Window, settings: Settings, job: Job, guests: Sequence[Picture], given: Picture | None
 ) -> Model:
     """`given` is the empty scene if the user has it; only its brightness is then adapted."""
     job.report("Finding the background", 0)
     samples = samples_of(window, guests, job)
-    canvas, thumbnails, format = samples.canvas, samples.thumbnails, samples.pictures[0].format
-    size = thumbnails.shape[2:]
-
+    canvas, format = samples.canvas, samples.pictures[0].format
     seed, noise = _seed(samples, given, job)
 
     job.report("Following the light", 0.35)
-    small_seed = resized_view(seed, size)
-    light = measure_light(thumbnails, small_seed)
-    brightness = without_suspects(thumbnails, small_seed, resized_view(noise, size) / 2, light)
-    brightness[samples.uncovered(range(len(thumbnails)), size)] = np.nan
-    solution = solve(brightness, settings.rank, job)
+    light, solution, moving = _solve(samples, seed, noise, settings.rank, job)
 
     job.report("Drawing the background at full size", 0.5)
     if given:
@@ -55,9 +51,6 @@ def fit(
         view_basis, noise = refined.basis, refined.noise
         basis = _lift_pictures(samples, known, refined.visible, job)
 
-    residuals = thumbnails[: len(window), 0]
-    for residual, weights in zip(residuals, solution.coefficients, strict=False):
-        residual -= combined(weights, solution.images)
     return Model(
         format,
         canvas,
@@ -67,7 +60,7 @@ def fit(
         view_basis,
         with_wobble(noise, combined(typical, view_basis)),
         solution,
-        moving_cells(residuals, small_seed[0]),
+        moving,
     )
 
 
@@ -76,13 +69,34 @@ def _seed(samples: Samples, given: Picture | None, job: Job) -> tuple[np.ndarray
     # Burnt-out highlights cannot be dimmed back, so use better exposed samples if there are enough.
     burnt = (samples.views[:, 0, ::4, ::4] > 240).mean(axis=(1, 2))
     usable = np.flatnonzero(burnt <= np.quantile(burnt, 0.25) + 0.05)
-    thumbnails = samples.thumbnails[samples.indices[usable]]
+    thumbnails = np.array([samples.thumbnails[i] for i in samples.indices[usable]], np.float32)
     light = measure_light(thumbnails, commonest(thumbnails))
-    even = np.stack([light.undone(i, samples.views[sample]) for i, sample in enumerate(usable)])
+    even = samples.views[usable]
+    each(job, light.undo, range(len(even)), even)
     if not given:
         return settled(find_seed(even, job), even, job)
     seed = samples.canvas.steadied(view_of(given, view_shape(given.format)), samples.canvas.typical)
     return seed, settled(seed, even, job)[1]
+
+
+def _solve(
+    samples: Samples, seed: np.ndarray, noise: np.ndarray, rank: int | None, job: Job
+) -> tuple[Light, Solution, np.ndarray]:
+    """Each frame's light, the robust PCA of the thumbnails, and where they move."""
+    thumbnails = samples.thumbnails
+    size = thumbnails[0].shape[1:]
+    seed, noise = resized_view(seed, size), resized_view(noise, size) / 2
+    light = measure_light(thumbnails, seed)
+    columns = without_suspects(thumbnails, seed, noise, light)
+    for index, column in enumerate(columns):
+        column[samples.canvas.uncovered(index, size)] = np.nan
+    solution = solve(columns, rank, job)
+
+    residuals = columns[: samples.frame_count]
+    for index, residual in enumerate(residuals):
+        low_rank = combined(solution.coefficients[index], solution.images)
+        np.subtract(thumbnails[index][0], low_rank, out=residual)
+    return light, solution, moving_cells(residuals, seed[0])
 
 
 def _lift_pictures(

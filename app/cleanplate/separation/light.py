@@ -1,5 +1,6 @@
 """Telling light from objects: light keeps the scene's texture, an object replaces it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -26,11 +27,10 @@ class Light:
         lit[1:] += self.tint[index, :, None, None]
         return lit
 
-    def undone(self, index: int, view: np.ndarray) -> np.ndarray:
-        """A frame's view in the light of the reference."""
-        even = view - np.r_[np.float32(0), self.tint[index]][:, None, None]
-        even /= cv2.resize(self.local_gain[index], view.shape[:0:-1])
-        return even
+    def undo(self, index: int, view: np.ndarray) -> None:
+        """Put a frame's view, in place, in the light of the reference."""
+        view[1:] -= self.tint[index, :, None, None]
+        view /= cv2.resize(self.local_gain[index], view.shape[:0:-1])
 
     def unexplained(
         self, index: int, view: np.ndarray, reference: np.ndarray, noise: np.ndarray
@@ -48,9 +48,9 @@ class Light:
         ).view(np.uint8)
 
 
-def measure_light(thumbnails: np.ndarray, reference: np.ndarray) -> Light:
+def measure_light(thumbnails: Sequence[np.ndarray] | np.ndarray, reference: np.ndarray) -> Light:
     """Compare thumbnails with a reference, in the blocks where they show the same thing."""
-    parts = np.array_split(thumbnails, -(-len(thumbnails) // 128))
+    parts = (np.array(thumbnails[i : i + 64], np.float32) for i in range(0, len(thumbnails), 64))
     level, energy, _, colour = _compare(reference[None], reference)
     textured = energy / (energy + 10 * _FLAT)
     levels, _, likeness, colours = map(

@@ -37,7 +37,7 @@ def refine(
 ) -> Refined:
     """Lift without what differs from the seed, then again without what differs from that lift."""
     views = samples.views
-    uncovered = samples.uncovered(samples.indices.tolist(), views.shape)
+    uncovered = np.stack([samples.canvas.uncovered(i, views.shape) for i in samples.indices])
     gains = light.gain[samples.indices]
     speck_noise = 2 * with_wobble(seed_noise, seed)
 

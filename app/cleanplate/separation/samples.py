@@ -19,13 +19,11 @@ _MOST_SAMPLES = 56
 @dataclass(frozen=True)
 class Samples:
     canvas: Canvas
-    thumbnails: np.ndarray  # one for each frame, then one for each guest
+    frame_count: int
+    thumbnails: list[np.ndarray]  # float16, on the canvas: one for each frame, then for each guest
     indices: np.ndarray  # which thumbnails the pictures belong to
     pictures: list[Picture]  # as they were decoded
     views: np.ndarray  # of the pictures, on the canvas
-
-    def uncovered(self, indices: Sequence[int], shape: tuple[int, ...]) -> np.ndarray:
-        return np.stack([self.canvas.uncovered(i, (shape[-2], shape[-1])) for i in indices])
 
 
 def samples_of(window: Window, guests: Sequence[Picture], job: Job) -> Samples:
@@ -34,31 +32,46 @@ def samples_of(window: Window, guests: Sequence[Picture], job: Job) -> Samples:
     Those that show the same scene in like light join the samples, and reveal what lies behind a
     subject that rests for the whole window.
     """
-    kept = list(window.samples)
-    spaced = np.linspace(0, len(kept) - 1, min(len(kept), _MOST_SAMPLES)).round().astype(int)
-    chosen = {kept[i]: window.samples[kept[i]] for i in spaced} | dict(window.by_light.values())
-    indices = sorted(chosen)
-    pictures = [chosen[i] for i in indices]
+    chosen = _chosen(window, _MOST_SAMPLES - len(guests))
+    indices, pictures = list(chosen), list(chosen.values())
     shape, size = view_shape(pictures[0].format), window.thumbnails[0].shape[1:]
-    views = each(job, lambda picture: view_of(picture, shape), pictures)
-    canvas = canvas_for(window.poses, {i: view[0] for i, view in zip(indices, views, strict=True)})
-    views = each(job, canvas.steadied, views, indices)
-    thumbnails = [
-        canvas.steadied(thumbnail.astype(np.float32), i, size)
-        for i, thumbnail in enumerate(window.thumbnails)
-    ]
-    if guests and canvas.poses is None:
-        usual = np.median([thumbnails[i] for i in indices], axis=0)
+    canvas = canvas_for(window.poses, chosen)
+
+    thumbnails = list(window.thumbnails)
+    if canvas.poses is not None:
+        for index, thumbnail in enumerate(thumbnails):
+            steady = canvas.steadied(thumbnail.astype(np.float32), index, size)
+            thumbnails[index] = steady.astype(np.float16)
+    elif guests:
+        usual = np.median(np.array([thumbnails[i] for i in indices], np.float32), axis=0)
         for guest in guests:
-            view = view_of(guest, shape)
-            thumbnail = resized_view(view, size)
-            gain = measure_light(thumbnail[None], usual).gain[0]
-            if (
-                abs(np.log(gain)) < 0.4
-                and np.mean(np.abs(thumbnail[0] - gain * usual[0]) > 10) < 0.25
-            ):
+            thumbnail = resized_view(view_of(guest, shape), size)
+            if _shows_the_same(thumbnail, usual):
                 indices.append(len(thumbnails))
-                thumbnails.append(thumbnail)
+                thumbnails.append(thumbnail.astype(np.float16))
                 pictures.append(guest)
-                views.append(view)
-    return Samples(canvas, np.stack(thumbnails), np.array(indices), pictures, np.stack(views))
+
+    views = np.empty((len(pictures), 3, *canvas.shape(shape)), np.float32)
+    each(
+        job,
+        lambda out, picture, index: np.copyto(out, canvas.steadied(view_of(picture, shape), index)),
+        views,
+        pictures,
+        indices,
+    )
+    return Samples(canvas, len(window), thumbnails, np.array(indices), pictures, views)
+
+
+def _chosen(window: Window, most: int) -> dict[int, Picture]:
+    kept = list(window.samples.items())
+    # Neighbouring frames of a short video say much the same.
+    worthwhile = max(len(window) // 2, 24) if window.is_video else len(window)
+    spaced = np.linspace(0, len(kept) - 1, min(len(kept), worthwhile, most)).round()
+    chosen = dict([*(kept[int(i)] for i in spaced), *window.by_light.values()])
+    return dict(sorted(chosen.items()))
+
+
+def _shows_the_same(thumbnail: np.ndarray, usual: np.ndarray) -> bool:
+    gain = measure_light([thumbnail], usual).gain[0]
+    differing = np.mean(np.abs(thumbnail[0] - gain * usual[0]) > 10)
+    return bool(abs(np.log(gain)) < 0.4 and differing < 0.25)

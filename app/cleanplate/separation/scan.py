@@ -13,8 +13,8 @@ from cleanplate.picture import Frame, Picture
 from cleanplate.separation import camera, cuts
 from cleanplate.separation.scaling import resized_view, view_of, view_shape
 
-WINDOW_FRAMES = 2000  # the last window of a shot may be half as long again
-OVERLAP_FRAMES = 200
+WINDOW_FRAMES = 1600  # the last window of a shot may be half as long again
+OVERLAP_FRAMES = 150
 MOST_SAMPLES = 96
 SAMPLE_BYTES = 1_200_000_000
 FARTHEST_TRAVEL = 0.2  # of the picture's size; past it, one background cannot serve
@@ -26,6 +26,7 @@ class Window:
     """Consecutive frames of one shot: a thumbnail of each, and a few of them whole."""
 
     first: int  # index in the clip
+    is_video: bool  # photos have no cuts, and each may show something new
     after_cut: bool = False
     travels: bool = False  # it starts or ends because the camera moved too far
     overlap: int = 0  # frames shared with the window before
@@ -83,13 +84,17 @@ class _Glance:
 
 
 def scan(
-    frames: Iterable[Frame], *, solver_size: int, steadying: bool, find_cuts: bool
+    frames: Iterable[Frame], *, solver_size: int, steadying: bool, is_video: bool
 ) -> Iterator[Window]:
     """Windows in order. Within a shot, each overlaps the one before it."""
-    window = Window(first=0)
+    window = Window(0, is_video)
     tracker = None
+    # Larger thumbnails get shorter windows, in about the same memory.
+    length = int(
+        np.clip(WINDOW_FRAMES * (64 / solver_size) ** 2, 2 * OVERLAP_FRAMES, WINDOW_FRAMES)
+    )
     for glance, cut in _with_cuts(_glance(frame, solver_size) for frame in frames):
-        cut = cut and find_cuts
+        cut = cut and is_video
         pose = tracker.follow(glance.brightness) if tracker and not cut else camera.STILL
         travelled = bool(window.poses) and (
             pose is not window.poses[-1]
@@ -98,32 +103,32 @@ def scan(
         )
         if cut or travelled:
             window.travels |= travelled
-            yield from _split_at_dissolves(window, find_cuts)
-            window = Window(window.first + len(window), after_cut=cut, travels=travelled)
+            yield from _split_at_dissolves(window)
+            window = Window(window.first + len(window), is_video, after_cut=cut, travels=travelled)
         if steadying and (cut or tracker is None):
             tracker = camera.Tracker(glance.brightness)
         window.add(glance.frame, glance.thumbnail, pose)
-        if len(window) == WINDOW_FRAMES * 3 // 2:
-            *earlier, window = _split_at_dissolves(window, find_cuts)
+        if len(window) == length * 3 // 2:
+            *earlier, window = _split_at_dissolves(window)
             yield from earlier
             if not earlier:
                 window.is_part = True
-                yield window.part(0, WINDOW_FRAMES)
-                window = window.part(WINDOW_FRAMES - OVERLAP_FRAMES, len(window))
+                yield window.part(0, length)
+                window = window.part(length - OVERLAP_FRAMES, len(window))
                 window.overlap = OVERLAP_FRAMES
     if window:
-        yield from _split_at_dissolves(window, find_cuts)
+        yield from _split_at_dissolves(window)
 
 
-def _split_at_dissolves(window: Window, enabled: bool) -> list[Window]:
-    if not enabled or window.travels:
+def _split_at_dissolves(window: Window) -> list[Window]:
+    if not window.is_video or window.travels:
         return [window]
     split = cuts.find_dissolve(window.thumbnails, list(window.samples))
     if split is None or split <= window.overlap:
         return [window]
     before, after = window.part(0, split), window.part(split, len(window))
     after.after_cut = True
-    return _split_at_dissolves(before, enabled) + _split_at_dissolves(after, enabled)
+    return _split_at_dissolves(before) + _split_at_dissolves(after)
 
 
 def _glance(frame: Frame, solver_size: int) -> _Glance:

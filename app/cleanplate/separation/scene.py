@@ -153,13 +153,13 @@ def build_scene(
     scene = Scene(models, is_video)
     overview = cache(overview)
     for window in scan(
-        frames, solver_size=settings.solver_size, steadying=settings.steadying, find_cuts=is_video
+        frames, solver_size=settings.solver_size, steadying=settings.steadying, is_video=is_video
     ):
         repeated = window.overlap
         guests = overview() if window.is_part else []
         if repeated:
-            earlier, position, _ = scene._shares(window.first)[0]
-            guests = guests + [earlier.background(position)] * 3  # enough to outvote a ghost
+            earlier = _blended_background(scene._shares(window.first))
+            guests = guests + [earlier] * 3  # enough to outvote a ghost
         model = fit(window, settings, job, guests, given)
         models.append(model)
         span = range(window.first, window.first + len(window))

@@ -26,10 +26,10 @@ def find_seed(views: np.ndarray, job: Job) -> np.ndarray:
     seed = commonest(views)
     if len(views) < 3:
         return seed
-    steps = each(job, distance, views[:-1], views[1:])
-    smallest_steps = np.quantile([step[::8, ::8] for step in steps], 0.1, axis=0)
+    steps = np.abs(np.diff(views[..., ::8, ::8], axis=0)).sum(axis=1)
+    smallest_steps = np.quantile(steps, 0.1, axis=0)
     tolerance = 12 + 4 * float(np.quantile(smallest_steps, 0.25))
-    calm = [step < tolerance for step in steps]
+    calm = each(job, lambda *pair: distance(*pair) < tolerance, views[:-1], views[1:])
     still = [np.logical_or.reduce(calm[max(0, i - 1) : i + 1]) for i in range(len(views))]
     for _ in range(3):
         find = partial(_ghosts_revealed, seed, edge_strength(seed), tolerance)
@@ -47,7 +47,8 @@ def find_seed(views: np.ndarray, job: Job) -> np.ndarray:
 
 def settled(seed: np.ndarray, views: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the noise of the views that are about as near to the seed as any."""
-    distances = np.stack(each(job, lambda view: cv2.blur(distance(view, seed), (5, 5)), views))
+    distances = np.empty_like(views[:, 0])
+    each(job, lambda view, out: cv2.blur(distance(view, seed), (5, 5), out), views, distances)
     coarse = np.sort(distances[:, ::2, ::2], axis=0)[min(2, len(views) // 16)]
     near = cv2.resize(coarse, seed.shape[:0:-1])
     close = distances <= np.maximum(2 * near + 4, distances.min(axis=0))

@@ -27,16 +27,16 @@ class Solution:
 
 
 def without_suspects(
-    thumbnails: np.ndarray, seed: np.ndarray, noise: np.ndarray, light: Light
+    thumbnails: list[np.ndarray], seed: np.ndarray, noise: np.ndarray, light: Light
 ) -> np.ndarray:
     """The thumbnails' brightness, with the seed painted over whatever light does not explain.
 
     A subject that stays is low rank, so the solver would take it in. Painting is safer than
     leaving the entries out, which lets the solver invent values where most are missing.
     """
-    brightness = thumbnails[:, 0].copy()
+    brightness = np.array([thumbnail[0] for thumbnail in thumbnails], np.float32)
     for index, (out, thumbnail) in enumerate(zip(brightness, thumbnails, strict=True)):
-        suspect = light.unexplained(index, thumbnail, seed, noise)
+        suspect = light.unexplained(index, thumbnail.astype(np.float32), seed, noise)
         if suspect.any():
             cv2.copyTo(light.relit(index, seed)[0], grown(suspect), out)
     return brightness

@@ -1,7 +1,9 @@
 """Sharing the steps of a fit between the cores."""
 
+import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, TypeVar
 
 from cleanplate.job import Job
@@ -17,5 +19,10 @@ def each(job: Job, work: Callable[..., Result], *arguments: Iterable[Any]) -> li
         job.check()
         return work(*values)
 
-    with ThreadPoolExecutor(usable_cores(), "cleanplate") as pool:
-        return list(pool.map(checked, *arguments))
+    return list(_pool(os.getpid()).map(checked, *arguments))
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, as threads do not survive a fork. New threads would hoard memory."""
+    return ThreadPoolExecutor(usable_cores(), "cleanplate")
