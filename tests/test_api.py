@@ -1,8 +1,11 @@
 """`cleanplate.separate`, its settings and its result."""
 
+import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -150,3 +153,14 @@ def test_separating_needs_no_qt(street, tmp_path):
     subprocess.run([sys.executable, "-c", program, street, tmp_path], check=True)
     names = {"street_background.mp4", "street_foreground.mp4", "street_plate.png"}
     assert {path.name for path in tmp_path.iterdir()} == names
+
+
+def test_the_manuals_examples_run(street, tmp_path, monkeypatch):
+    shutil.copy(street, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example, names)
+    assert len(names["areas"]) == 80
+    assert all(path.exists() for path in names["paths"].values())
