@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -25,7 +24,7 @@ _KINDS_HELP = "\b\nKinds of export:\n" + "\n".join(
 
 
 def main() -> None:
-    # The numerical libraries make a million lasting objects, which need no collecting meanwhile.
+    # The numerical libraries make many lasting objects, which need no collecting meanwhile.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     arguments = sys.argv[1:]
@@ -165,8 +164,6 @@ def separate(
     quiet: Annotated[bool, _option("--quiet", None, "Show only errors and notes.", "-q")] = False,
 ) -> None:
     """Separate each input and write the results as STEM_KIND files."""
-    # BLAS only gets small jobs here, and its threads would spin on the cores that the codecs need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from cleanplate import console
     from cleanplate.batch import Batch
 

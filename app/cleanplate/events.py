@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+MOTION_LAG = 3  # frames between the pictures compared; slow movement adds up over a few
 _LONGEST_PAUSE = 0.5  # seconds
 _SHORTEST_EVENT = 3  # moving frames
 _PLAINLY_VISIBLE = 0.002  # share of the picture that makes an event however brief

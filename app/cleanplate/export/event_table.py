@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from cleanplate.events import find_events
+from cleanplate.events import MOTION_LAG, find_events
 from cleanplate.layers import Layers
 from cleanplate.picture import for_video
 
@@ -18,7 +18,6 @@ _COLUMNS = (
     *("start", "end", "peak_time", "peak_area"),
     *("x", "y", "width", "height", "first_frame", "last_frame"),
 )
-_LAG = 3  # frames; slow movement adds up over a few
 _CHANGE = 15  # levels of brightness
 _LEAST_CHANGE = 0.02  # of the foreground's area; less is noise, or breathing
 _STRAY_PIXELS = 5
@@ -28,7 +27,7 @@ class EventTable:
     """A subject that rests stays in the mask, so a frame counts only if its foreground changes."""
 
     def __init__(self) -> None:
-        self._earlier: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_LAG)
+        self._earlier: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=MOTION_LAG)
         self._measures = array("i")  # for each frame: whether it moves, area, x, y, width, height
 
     def add(self, layers: Layers) -> None:

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from cleanplate.events import MOTION_LAG
 from cleanplate.separation.morphology import local_range
 from cleanplate.separation.scaling import region_slices
 from cleanplate.settings import Region
 
-_LAG = 3  # frames; slow movement adds up over a few
 _SIDE = 32  # cells; at one bit each, an hour of video takes 14 MB
 
 
 def moving_cells(residuals: np.ndarray, scene: np.ndarray) -> np.ndarray:
     """Per frame, packed bits: the cells of frame minus background that stand out and change."""
     count = len(residuals)
-    lag = min(_LAG, max(1, count // 10))
+    lag = min(MOTION_LAG, max(1, count // 10))
     order = np.arange(count)
     other = np.where(order >= lag, order - lag, order + lag) % count
     sampled = order[:: max(1, count // 64)]

@@ -9,6 +9,7 @@ from cleanplate.picture import Picture
 from cleanplate.separation.kernels import kernel
 from cleanplate.separation.scaling import region_slices, surroundings, to_view_colours
 from cleanplate.settings import Settings
+from rpca_core.parallel import read_only
 
 f32 = np.float32
 
@@ -75,10 +76,7 @@ def _enlarged(
 
 def _three_planes(picture: Picture) -> tuple[np.ndarray, ...]:
     """Always three and always read-only, so that one compiled loop serves every picture."""
-    planes = tuple(plane.view() for plane in (picture.planes * 3)[:3])
-    for plane in planes:
-        plane.flags.writeable = False
-    return planes
+    return tuple(map(read_only, (picture.planes * 3)[:3]))
 
 
 def _interpolation(cells: int, pixels: int, part: slice) -> tuple[np.ndarray, np.ndarray]:
