@@ -1,6 +1,7 @@
 """The foreground over a backdrop, for the preview and for the exported files alike."""
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,8 @@ from cleanplate.settings import parse_colour
 
 _BLUR = 1 / 80  # standard deviation, as a share of the picture's longer side
 _BLUR_PIXELS = 3  # the same, in pixels of the small copy that is really blurred
+_STRETCH = 256  # pixels; the frame is not read where so many in a row are transparent
+_HALF = np.uint16(127)
 
 
 class Compositor:
@@ -24,9 +27,10 @@ class Compositor:
 
     def __init__(self, backdrop: str | Picture, format: PictureFormat) -> None:
         self._backdrop = None if backdrop == "blur" else still(backdrop, video_format(format))
+        self._blurred = lru_cache(1)(_blurred)
 
     def __call__(self, layers: Layers) -> Picture:
-        backdrop = self._backdrop or _blurred(for_video(layers.background_picture))
+        backdrop = self._backdrop or self._blurred(layers.background_picture)
         return composite(for_video(layers.frame_picture), layers.matte, backdrop)
 
 
@@ -39,17 +43,23 @@ def composite(front: Picture, matte: np.ndarray, back: Picture) -> Picture:
 
 
 def _blend(front: np.ndarray, matte: np.ndarray, back: np.ndarray) -> np.ndarray:
-    blended = np.empty(front.shape, np.uint8)
-    _blend_into(blended.ravel(), front.ravel(), matte.ravel(), back.ravel())
+    blended = back.copy()
+    _blend_into(blended.ravel(), front.ravel(), matte.ravel())
     return blended
 
 
 @numba.njit(nogil=True, cache=True)
-def _blend_into(out: np.ndarray, front: np.ndarray, matte: np.ndarray, back: np.ndarray) -> None:
-    for i in range(out.size):
-        # Held in 16 bits, so that a vector instruction takes four times as many pixels.
-        total = np.uint16(front[i] * matte[i] + back[i] * np.uint8(~matte[i]) + np.uint16(127))
-        out[i] = total // np.uint16(255)
+def _blend_into(back: np.ndarray, front: np.ndarray, matte: np.ndarray) -> None:
+    for start in range(0, back.size, _STRETCH):
+        stretch = range(np.uint64(start), np.uint64(min(start + _STRETCH, back.size)))
+        shown = np.uint8(0)
+        for i in stretch:
+            shown = np.uint8(shown | matte[i])
+        if shown:
+            for i in stretch:
+                # Held in 16 bits, so that a vector instruction takes four times as many pixels.
+                total = np.uint16(front[i] * matte[i] + back[i] * np.uint8(~matte[i]) + _HALF)
+                back[i] = total // np.uint16(255)
 
 
 def still(backdrop: str | Picture, format: PictureFormat) -> Picture:
@@ -62,6 +72,7 @@ def still(backdrop: str | Picture, format: PictureFormat) -> Picture:
 
 
 def _blurred(picture: Picture) -> Picture:
+    picture = for_video(picture)
     return replace(picture, planes=tuple(map(_blur, picture.planes)))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -13,8 +14,9 @@ from cleanplate.compositing import Compositor, composite, still
 from cleanplate.export.event_table import EventTable
 from cleanplate.layers import Layers
 from cleanplate.media import Source
-from cleanplate.media.encoding import Encoding, VideoWriter, h264, prores, still_h264
+from cleanplate.media.encoding import Encoding, VideoWriter, h264, prores
 from cleanplate.media.images import stack_writer, write_still
+from cleanplate.media.still_video import StillVideoWriter, still_h264
 from cleanplate.parallel import in_background
 from cleanplate.picture import Picture, PictureFormat, for_video, video_format
 from cleanplate.settings import Settings
@@ -45,17 +47,18 @@ def _video(
     *,
     sound: bool = True,
     panes: int = 1,
+    writer: type[VideoWriter] = VideoWriter,
 ) -> Iterator[Take]:
     format = video_format(clip.source.format)
     if panes > 1:
         format = replace(format, width=panes * (format.width + format.width % 2))
     chosen = encoding(clip.settings.quality, clip.cores)
-    with VideoWriter(path, format, clip.times, chosen, clip.source if sound else None) as video:
+    with writer(path, format, clip.times, chosen, clip.source if sound else None) as video:
         yield lambda layers: video.write(draw(layers))
 
 
 def _background(path: Path, clip: Clip) -> AbstractContextManager[Take]:
-    return _video(path, clip, _draw_background, still_h264, sound=False)
+    return _video(path, clip, _backgrounds(), still_h264, sound=False, writer=StillVideoWriter)
 
 
 def _foreground(path: Path, clip: Clip) -> AbstractContextManager[Take]:
@@ -67,10 +70,10 @@ def _composite(path: Path, clip: Clip) -> AbstractContextManager[Take]:
 
 
 def _side_by_side(path: Path, clip: Clip) -> AbstractContextManager[Take]:
-    foreground = _over("black", clip.source.format)
+    background, foreground = _backgrounds(), _over("black", clip.source.format)
 
     def draw(layers: Layers) -> Planes:
-        left, right = list(_draw_background(layers)), foreground(layers)
+        left, right = list(background(layers)), foreground(layers)
         if clip.source.format.width % 2:  # the right pane must start on a whole chroma sample
             left[0] = np.pad(left[0], ((0, 0), (0, 1)), "edge")
         return [np.hstack(pair) for pair in zip(left, right, strict=True)]
@@ -130,8 +133,9 @@ def _events(path: Path, clip: Clip) -> Iterator[Take]:
     table.save(path, clip.times)
 
 
-def _draw_background(layers: Layers) -> Planes:
-    return for_video(layers.background_picture).planes
+def _backgrounds() -> Callable[[Layers], Planes]:
+    converted = lru_cache(1)(for_video)  # frames in the same light share one picture
+    return lambda layers: converted(layers.background_picture).planes
 
 
 def _over(backdrop: str, format: PictureFormat) -> Callable[[Layers], Planes]:

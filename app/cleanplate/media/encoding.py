@@ -14,7 +14,6 @@ import cv2
 import numpy as np
 
 from cleanplate.errors import CleanplateError
-from cleanplate.media.filters import plane_views
 from cleanplate.media.sound import add_sound
 from cleanplate.media.source import MAX_SIDE, Source
 from cleanplate.media.video import VideoSource
@@ -41,14 +40,6 @@ def h264(quality: str, cores: int) -> Encoding:
         "best": ("medium", "12"),
     }[quality]
     return Encoding("mp4", "libx264", "yuv420p", {"preset": preset, "crf": crf}, cores)
-
-
-def still_h264(quality: str, cores: int) -> Encoding:
-    """For a picture that barely moves, where searching for motion is wasted work."""
-    quantiser = {"draft": "26", "standard": "18", "best": "10"}[quality]
-    tools = "cabac=1:8x8dct=1:deblock=0,0"  # cheap, and they keep the file small
-    options = {"preset": "ultrafast", "qp": quantiser, "x264-params": tools}
-    return Encoding("mp4", "libx264", "yuv420p", options, max(cores // 4, 1))
 
 
 def prores(quality: str, cores: int) -> Encoding:
@@ -84,10 +75,12 @@ class VideoWriter:
             container_options={"movflags": "+faststart"},
         )
         step = int(median_low(np.diff(self._stamps[:1000]).tolist()))
-        self._stream = self._add_stream(format, encoding, 1 / (step * self._tick))
-        codec = self._stream.codec_context
-        self._frame = av.VideoFrame(codec.width, codec.height, encoding.pixels)
-        _tag_colours(self._frame, format)  # ProRes reads them from here
+        self._format, self._encoding, self._rate = format, encoding, 1 / (step * self._tick)
+        stream = self._container.add_stream(encoding.codec, self._rate)
+        assert isinstance(stream, av.VideoStream)
+        stream.time_base = self._tick
+        self._configure(stream.codec_context)
+        self._stream = stream
         self._sound: Iterator[av.Packet] = iter(())
         self._sound_time = Fraction(0)
         self._cleanup = ExitStack()
@@ -97,18 +90,8 @@ class VideoWriter:
             self._sound = self._cleanup.enter_context(sound)
 
     def write(self, planes: Sequence[np.ndarray]) -> None:
-        frame = self._frame
-        frame.make_writable()  # copies it only if the encoder still holds it
-        if len(planes) == 4:
-            planes = _ten_bit_444(planes)
-        for target, plane in zip(plane_views(frame), planes, strict=True):
-            height, width = plane.shape
-            target[:height, :width] = plane
-            target[:height, width:] = plane[:, -1:]
-            target[height:] = target[height - 1]
-        frame.pts, frame.time_base = int(self._stamps[self._count]), self._tick
-        self._count += 1
-        self._mux(frame)
+        """The planes are not copied, so they must not change afterwards."""
+        self._encode(self._frame(planes))
 
     def __enter__(self) -> Self:
         return self
@@ -117,8 +100,8 @@ class VideoWriter:
         with self._cleanup:
             try:
                 if not failure:
-                    self._mux(None)
                     with _as_os_errors():
+                        self._drain()
                         self._container.mux(list(self._sound))
                         self._container.close()
                     return
@@ -134,30 +117,46 @@ class VideoWriter:
         with suppress(OSError, av.FFmpegError):
             self._container.close()
 
-    def _add_stream(
-        self, format: PictureFormat, encoding: Encoding, rate: Fraction
-    ) -> av.VideoStream:
-        stream = self._container.add_stream(encoding.codec, rate, dict(encoding.options))
-        assert isinstance(stream, av.VideoStream)
-        codec = stream.codec_context
-        codec.width = format.width + format.width % 2
-        codec.height = format.height + format.height % 2
-        codec.pix_fmt = encoding.pixels
-        stream.time_base = codec.time_base = self._tick
+    def _configure(self, codec: av.VideoCodecContext) -> None:
+        codec.options = dict(self._encoding.options)
+        codec.width = self._format.width + self._format.width % 2
+        codec.height = self._format.height + self._format.height % 2
+        codec.pix_fmt = self._encoding.pixels
+        codec.time_base, codec.framerate = self._tick, self._rate
         codec.sample_aspect_ratio = 1
-        _tag_colours(codec, format)
+        _tag_colours(codec, self._format)
         codec.thread_type = "FRAME"
-        codec.thread_count = min(encoding.threads, _MOST_THREADS)
-        return stream
+        codec.thread_count = min(self._encoding.threads, _MOST_THREADS)
 
-    def _mux(self, frame: av.VideoFrame | None) -> None:
+    def _frame(self, planes: Sequence[np.ndarray]) -> av.VideoFrame:
+        luma, u, v, *alpha = planes
+        planes = [_even(luma), u, v, *map(_even, alpha)]
+        if alpha:
+            planes = _ten_bit_444(planes)
+        shared = tuple(np.require(plane, requirements="CW") for plane in planes)  # as DLPack needs
+        frame = av.VideoFrame.from_dlpack(shared, self._encoding.pixels)
+        _tag_colours(frame, self._format)  # ProRes reads them from here
+        return frame
+
+    def _encode(self, frame: av.VideoFrame) -> None:
+        frame.pts, frame.time_base = int(self._stamps[self._count]), self._tick
+        self._count += 1
         with _as_os_errors():
-            for packet in self._stream.encode(frame):
-                assert packet.pts is not None
-                following = self._stamps[np.searchsorted(self._stamps, packet.pts) + 1]
-                packet.duration = int(following) - packet.pts
-                self._mux_sound_until(packet.pts * self._tick)
-                self._container.mux(packet)
+            self._mux_all(self._stream.encode(frame))
+
+    def _drain(self) -> None:
+        self._mux_all(self._stream.encode(None))
+
+    def _mux_all(self, packets: list[av.Packet]) -> None:
+        for packet in packets:
+            assert packet.pts is not None
+            self._mux(packet, int(np.searchsorted(self._stamps, packet.pts)))
+
+    def _mux(self, packet: av.Packet, index: int) -> None:
+        start, end = self._stamps[index : index + 2].tolist()
+        packet.duration = end - start
+        self._mux_sound_until(start * self._tick)
+        self._container.mux(packet)
 
     def _mux_sound_until(self, time: Fraction) -> None:
         while self._sound_time <= time and (packet := next(self._sound, None)) is not None:
@@ -190,6 +189,11 @@ def _timeline(times: Sequence[Fraction]) -> tuple[Fraction, np.ndarray]:
     stamps = np.maximum.accumulate(stamps - order) + order  # rounding must not merge two frames
     last_length = median_low(np.diff(stamps[-9:]).tolist() or [scale // 25])
     return Fraction(1, scale), np.append(stamps, stamps[-1] + last_length)
+
+
+def _even(plane: np.ndarray) -> np.ndarray:
+    down, across = (side % 2 for side in plane.shape)
+    return np.pad(plane, ((0, down), (0, across)), "edge") if down or across else plane
 
 
 def _ten_bit_444(planes: Sequence[np.ndarray]) -> list[np.ndarray]:

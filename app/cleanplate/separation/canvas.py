@@ -21,6 +21,9 @@ class Canvas:
     def shape(self, frame_shape: tuple[int, ...]) -> Shape:
         return round(frame_shape[-2] * self.extent[0]), round(frame_shape[-1] * self.extent[1])
 
+    def pose(self, index: int) -> np.ndarray:
+        return camera.STILL if self.poses is None else self.poses[index]
+
     def steadied(self, image: np.ndarray, index: int, shape: Shape | None = None) -> np.ndarray:
         """A plane or a view of frame `index`, placed on the canvas."""
         if self.poses is None:

@@ -1,12 +1,14 @@
 """From a view's yes-or-no foreground to a soft matte that follows the full-size picture."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from cleanplate.picture import Picture
 from cleanplate.separation.kernels import kernel
+from cleanplate.separation.morphology import local_range
 from cleanplate.separation.scaling import region_slices, surroundings, to_view_colours
 from cleanplate.settings import Settings
 from rpca_core.parallel import read_only
@@ -52,26 +54,45 @@ def _enlarged(
     background: Picture,
 ) -> np.ndarray:
     """A fast guided filter (He and Sun, 2015): near an edge, opacity is linear in contrast."""
-
-    def mean(image: np.ndarray) -> np.ndarray:
-        return cv2.blur(image, (3, 3))
-
-    inside, contrast = mask[busy].astype(np.float32), contrast[busy]
-    mean_inside, mean_contrast = mean(inside), mean(contrast)
-    variance = mean(contrast * contrast) - mean_contrast * mean_contrast
-    covariance = mean(contrast * inside) - mean_contrast * mean_inside
-    slope = cv2.max(covariance, 0.0) / (variance + _DOUBT)
+    inside = mask[busy].copy()
+    edges = local_range(inside)
+    slope, offset = _lines(inside, contrast[busy].copy(), np.flatnonzero(edges.view(bool)))
+    # Each cell between four centres is outside (0), inside (1) or on an edge (2 or more).
+    cells = cv2.dilate(inside + 2 * edges, np.ones((2, 2), np.uint8), anchor=(0, 0))
     matte = np.zeros(frame.planes[0].shape, np.uint8)
     _paint(
         matte,
-        mean(slope),
-        mean(mean_inside - slope * mean_contrast),
+        cells,
+        cv2.blur(slope, (3, 3)),
+        cv2.blur(offset, (3, 3)),
         _three_planes(frame),
         _three_planes(background),
         tuple(map(tuple, to_view_colours(frame.format))),
         *map(_interpolation, mask.shape, matte.shape, busy),
     )
     return matte
+
+
+@kernel
+def _lines(
+    inside: np.ndarray, contrast: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and offset that best give the mask from the contrast, around each edge pixel."""
+    height, width = inside.shape
+    slope, offset = np.zeros_like(contrast), inside.astype(np.float32)
+    for pixel in edges:
+        row, column = divmod(pixel, width)
+        opacity = level = energy = shared = 0.0
+        for down in range(-1, 2):
+            for right in range(-1, 2):
+                y, x = min(max(row + down, 0), height - 1), min(max(column + right, 0), width - 1)
+                opacity += inside[y, x] / 9
+                level += contrast[y, x] / 9
+                energy += contrast[y, x] ** 2 / 9
+                shared += contrast[y, x] * inside[y, x] / 9
+        slope[row, column] = max(shared - level * opacity, 0) / (energy - level**2 + _DOUBT)
+        offset[row, column] = opacity - slope[row, column] * level
+    return slope, offset
 
 
 def _three_planes(picture: Picture) -> tuple[np.ndarray, ...]:
@@ -81,15 +102,22 @@ def _three_planes(picture: Picture) -> tuple[np.ndarray, ...]:
 
 def _interpolation(cells: int, pixels: int, part: slice) -> tuple[np.ndarray, np.ndarray]:
     """The first pixel from each cell's centre on, and how far each pixel is towards the next."""
+    starts, shares = _places(cells, pixels)
+    return starts[part.start : part.stop + 1], shares
+
+
+@lru_cache(8)
+def _places(cells: int, pixels: int) -> tuple[np.ndarray, np.ndarray]:
     place = np.clip((np.arange(pixels) + 0.5) * cells / pixels - 0.5, 0, cells - 1)
     # Unsigned, so that the compiled loop need not check for negative indices.
-    starts = np.searchsorted(place, np.arange(part.start, part.stop + 1)).astype(np.uint64)
+    starts = np.searchsorted(place, np.arange(cells + 1)).astype(np.uint64)
     return starts, (place % 1).astype(np.float32)
 
 
 @kernel
 def _paint(
     matte: np.ndarray,
+    cells: np.ndarray,
     slope: np.ndarray,
     offset: np.ndarray,
     frame: tuple[np.ndarray, ...],
@@ -104,12 +132,12 @@ def _paint(
     for top in range(slope.shape[0]):
         bottom = min(top + 1, slope.shape[0] - 1)
         for left in range(slope.shape[1]):
+            if cells[top, left] == 0:
+                continue
             right = min(left + 1, slope.shape[1] - 1)
             b = offset[top, left], offset[top, right], offset[bottom, left], offset[bottom, right]
-            if abs(b[0]) + abs(b[1]) + abs(b[2]) + abs(b[3]) < 1e-3:
-                continue
             a = slope[top, left], slope[top, right], slope[bottom, left], slope[bottom, right]
-            is_solid = min(b) > 0.7
+            is_solid = cells[top, left] == 1
             for y in range(tops[top], tops[top + 1]):
                 if is_solid:
                     for x in range(lefts[left], lefts[left + 1]):

@@ -9,9 +9,14 @@ from cleanplate.separation.morphology import local_range
 _WOBBLE = 0.15  # of an edge's height
 
 
+@kernel
 def distance(view: np.ndarray, other: np.ndarray) -> np.ndarray:
-    brightness, blue, red = map(cv2.absdiff, view, other)
-    return brightness + blue + red
+    total = np.zeros(view.shape[1:], np.float32)
+    for y in range(total.shape[0]):
+        for channel in range(3):
+            for x in range(total.shape[1]):
+                total[y, x] += abs(view[channel, y, x] - other[channel, y, x])
+    return total
 
 
 def edge_strength(view: np.ndarray) -> np.ndarray:

@@ -1,6 +1,9 @@
 """A window's background: a few basis images, and each frame's coefficients."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -10,8 +13,23 @@ from cleanplate.separation.canvas import Canvas
 from cleanplate.separation.kernels import kernel
 from cleanplate.separation.scaling import Shape, plane_zeros, view_shape
 from cleanplate.separation.solve import Solution
+from rpca_core.parallel import read_only
 
 _UNSEEN_CHANGE = 0.4  # grey levels, root mean square
+
+Drawing = TypeVar("Drawing")
+
+
+class _Latest(Generic[Drawing]):
+    """The last thing drawn, for as long as the arrays that decide it keep their values."""
+
+    _kept: tuple[list[bytes], Drawing] | None = None
+
+    def get(self, draw: Callable[[], Drawing], *decisive: np.ndarray) -> Drawing:
+        kept, key = self._kept, [array.tobytes() for array in decisive]
+        if kept is None or kept[0] != key:
+            self._kept = kept = key, draw()
+        return kept[1]
 
 
 @dataclass
@@ -25,7 +43,9 @@ class Model:
     noise: np.ndarray  # 2 x height x width: brightness and colour, at the size of a view
     solution: Solution
     moving_cells: np.ndarray
-    _latest: tuple[bytes, list[np.ndarray]] = field(default=(b"", []), init=False, repr=False)
+    _views: _Latest[tuple[np.ndarray, np.ndarray]] = field(default_factory=_Latest, repr=False)
+    _pictures: _Latest[Picture] = field(default_factory=_Latest, repr=False)
+    _planes: _Latest[list[np.ndarray]] = field(default_factory=_Latest, repr=False)
 
     def __post_init__(self) -> None:
         # While the light holds, frames share one background, which is then drawn only once.
@@ -37,12 +57,16 @@ class Model:
 
     def view(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The background and its noise for one frame, at the size of a view."""
-        shape = view_shape(self.format)
-        background = combined(self.coefficients[index], self.view_basis)
-        return (
-            self.canvas.seen_from(background, index, shape),
-            self.canvas.seen_from(self.noise, index, shape),
-        )
+        coefficients, shape = self.coefficients[index], view_shape(self.format)
+
+        def draw() -> tuple[np.ndarray, np.ndarray]:
+            background = combined(coefficients, self.view_basis)
+            return (
+                self.canvas.seen_from(background, index, shape),
+                self.canvas.seen_from(self.noise, index, shape),
+            )
+
+        return self._views.get(draw, coefficients, self.canvas.pose(index))
 
     def background(self, index: int) -> Picture:
         return self._picture(self.coefficients[index], index)
@@ -52,18 +76,20 @@ class Model:
         return self._picture(self.typical, self.canvas.typical)
 
     def _picture(self, coefficients: np.ndarray, index: int) -> Picture:
-        drawn_for, planes = self._latest
-        if drawn_for != coefficients.tobytes():
-            depth = cv2.CV_8U if self.format.bits == 8 else cv2.CV_16U
-            planes = [
-                cv2.add(combined(coefficients, basis), float(zero), dtype=depth)
-                for basis, zero in zip(self.basis, plane_zeros(self.format), strict=True)
-            ]
-            for plane in planes:
-                plane.flags.writeable = False
-            self._latest = coefficients.tobytes(), planes
-        shapes = zip(planes, _plane_shapes(self.format), strict=False)
-        return Picture(tuple(self.canvas.seen_from(p, index, s) for p, s in shapes), self.format)
+        def draw() -> Picture:
+            whole = self._planes.get(partial(self._draw_planes, coefficients), coefficients)
+            shapes = zip(whole, _plane_shapes(self.format), strict=False)
+            planes = (read_only(self.canvas.seen_from(p, index, shape)) for p, shape in shapes)
+            return Picture(tuple(planes), self.format)
+
+        return self._pictures.get(draw, coefficients, self.canvas.pose(index))
+
+    def _draw_planes(self, coefficients: np.ndarray) -> list[np.ndarray]:
+        depth = cv2.CV_8U if self.format.bits == 8 else cv2.CV_16U
+        return [
+            cv2.add(combined(coefficients, basis), float(zero), dtype=depth)
+            for basis, zero in zip(self.basis, plane_zeros(self.format), strict=True)
+        ]
 
 
 def combined(coefficients: np.ndarray, images: np.ndarray) -> np.ndarray:

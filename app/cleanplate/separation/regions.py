@@ -12,43 +12,50 @@ class Regions:
     """Each region's area, mean change of colour, and sharpness: its new edges over its contrast."""
 
     def __init__(self, mask: np.ndarray, view: np.ndarray, background: np.ndarray) -> None:
-        count, self._labels = cv2.connectedComponents(mask)
+        count, labels = cv2.connectedComponents(mask)
+        self._shape = mask.shape
+        self._pixels = np.flatnonzero(mask.view(bool))
+        self._labels = labels.take(self._pixels)
         sums = np.zeros((5, count))
-        _sum_outlines(self._labels, view, background, sums)
+        _sum_outlines(self._pixels, labels, view, background, sums)
         self.area, brightness, colour, length, outline = sums
         self.colour = colour / np.maximum(self.area, 1)
         contrast = np.minimum(brightness / np.maximum(self.area, 1) + self.colour, _AMPLE_CONTRAST)
         self.sharpness = (outline + 1e-6) / (contrast * length + 1e-6)
 
     def share(self, where: np.ndarray) -> np.ndarray:
-        counts = np.bincount(self._labels[where], minlength=len(self.area))
+        counts = np.bincount(self._labels, where.take(self._pixels), len(self.area))
         return counts / np.maximum(self.area, 1)
 
     def mask(self, chosen: np.ndarray) -> np.ndarray:
-        chosen = chosen & (self.area > 0)
-        if not chosen.any():
-            return np.zeros(self._labels.shape, np.uint8)
-        return chosen.take(self._labels).view(np.uint8)
+        mask = np.zeros(self._shape, np.uint8)
+        mask.put(self._pixels, (chosen & (self.area > 0)).take(self._labels))
+        return mask
 
 
 @kernel
 def _sum_outlines(
-    regions: np.ndarray, view: np.ndarray, background: np.ndarray, sums: np.ndarray
+    pixels: np.ndarray,
+    regions: np.ndarray,
+    view: np.ndarray,
+    background: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """For each region: area, change of brightness and of colour, length of rim, new edges on it."""
-    for y in range(1, regions.shape[0] - 1):
-        for x in range(1, regions.shape[1] - 1):
-            region = regions[y, x]
-            if region == 0:
-                continue
-            sums[0, region] += 1
-            for channel in range(3):
-                sums[1 + min(channel, 1), region] += abs(
-                    view[channel, y, x] - background[channel, y, x]
-                )
-            if min(regions[y - 1, x], regions[y + 1, x], regions[y, x - 1], regions[y, x + 1]) == 0:
-                sums[3, region] += 1
-                sums[4, region] += _new_edge(view, background, y, x)
+    height, width = regions.shape
+    for pixel in pixels:
+        y, x = divmod(np.uint32(pixel), np.uint32(width))
+        if not (0 < y < height - 1 and 0 < x < width - 1):
+            continue
+        region = regions[y, x]
+        sums[0, region] += 1
+        for channel in range(3):
+            sums[1 + min(channel, 1), region] += abs(
+                view[channel, y, x] - background[channel, y, x]
+            )
+        if min(regions[y - 1, x], regions[y + 1, x], regions[y, x - 1], regions[y, x + 1]) == 0:
+            sums[3, region] += 1
+            sums[4, region] += _new_edge(view, background, y, x)
 
 
 @kernel

@@ -10,7 +10,9 @@ import cv2
 import numpy as np
 
 from cleanplate.picture import Picture, PictureFormat
+from cleanplate.separation.kernels import kernel
 from cleanplate.settings import Region
+from rpca_core.parallel import read_only
 
 VIEW_PIXELS = 110_000
 _RGB_TO_VIEW = np.array(
@@ -64,13 +66,47 @@ def to_view_colours(format: PictureFormat) -> np.ndarray:
 
 def view_of(picture: Picture, shape: Shape) -> np.ndarray:
     format = picture.format
-    view = np.zeros((3, *shape), np.float32)
+    view = np.empty((3, *shape), np.float32)
+    view[len(picture.planes) :] = 0
     colours = to_view_colours(format)
-    gain = 1.0 if format.layout == "rgb" else float(colours[0, 0])
+    gain = np.float32(1) if format.layout == "rgb" else colours[0, 0]
     for out, plane, zero in zip(view, picture.planes, plane_zeros(format), strict=False):
-        small = resized(plane, shape)
-        cv2.addWeighted(small, gain, small, 0, -zero * gain, out, cv2.CV_32F)
+        step = _block_side(plane.shape, shape)
+        blocks = read_only(plane if step > 1 else resized(plane, shape))
+        out[:] = resized(_block_means(blocks, step, np.float32(zero), gain), shape)
     return np.einsum("ck,khw->chw", colours, view) if format.layout == "rgb" else view
+
+
+@cache
+def _block_side(large: Shape, small: Shape) -> int:
+    """The largest blocks that tile the picture and leave it at least as large as wanted."""
+    sides = list(zip(large, small, strict=True))
+    return next((n for n in (4, 2) if all(a % n == 0 and a >= n * b for a, b in sides)), 1)
+
+
+@kernel
+def _block_means(plane: np.ndarray, side: int, zero: np.float32, gain: np.float32) -> np.ndarray:
+    """Reads one row at a time, which memory serves three times as fast as OpenCV's pairs."""
+    means = np.empty((plane.shape[0] // side, plane.shape[1] // side), np.float32)
+    sums = np.empty(means.shape[1], np.int32)
+    share = np.float32(1 / side**2)
+    for y in range(len(means)):
+        sums[:] = 0
+        for line in range(side * y, side * (y + 1)):
+            row = plane[line]
+            # A loop vectorises only if its stride is a constant.
+            if side == 4:
+                for x in range(len(sums)):
+                    sums[x] += row[4 * x] + row[4 * x + 1] + row[4 * x + 2] + row[4 * x + 3]
+            elif side == 2:
+                for x in range(len(sums)):
+                    sums[x] += row[2 * x] + row[2 * x + 1]
+            else:
+                for x in range(len(sums)):
+                    sums[x] = row[x]
+        for x in range(len(sums)):
+            means[y, x] = (np.float32(sums[x]) * share - zero) * gain
+    return means
 
 
 def surroundings(mask: np.ndarray, margin: int) -> tuple[slice, slice] | None:

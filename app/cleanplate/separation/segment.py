@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from cleanplate.separation.evidence import evidence_of
-from cleanplate.separation.morphology import grown
+from cleanplate.separation.kernels import kernel
 from cleanplate.separation.regions import Regions
 from cleanplate.separation.scaling import surroundings
 from cleanplate.separation.shadow import PROVEN, discounted, shade_of
@@ -61,8 +61,24 @@ def _decide(
 def without_blinks(masks: list[np.ndarray], brightness: list[np.ndarray]) -> np.ndarray:
     """The middle of three masks, outvoted by the others where the picture has not changed."""
     before, now, after = masks
-    change = cv2.max(*(cv2.absdiff(brightness[1], other) for other in brightness[::2]))
-    return now ^ ((before ^ now) & (after ^ now) & (grown(change) < _SAME))
+    alone = np.flatnonzero(((before ^ now) & (after ^ now)).view(bool))
+    steady = now.copy()
+    _flip_unchanged(steady, alone, *brightness)
+    return steady
+
+
+@kernel
+def _flip_unchanged(
+    mask: np.ndarray, pixels: np.ndarray, before: np.ndarray, now: np.ndarray, after: np.ndarray
+) -> None:
+    height, width = mask.shape
+    for pixel in pixels:
+        row, column = divmod(pixel, width)
+        change = np.float32(0)
+        for y in range(max(row - 1, 0), min(row + 2, height)):
+            for x in range(max(column - 1, 0), min(column + 2, width)):
+                change = max(change, abs(now[y, x] - before[y, x]), abs(now[y, x] - after[y, x]))
+        mask[row, column] ^= change < _SAME
 
 
 def without_small_objects(mask: np.ndarray, across: float) -> np.ndarray:
@@ -91,12 +107,12 @@ def _without_light(found: Regions) -> np.ndarray:
 
 def _without_holes(mask: np.ndarray, view: np.ndarray, background: np.ndarray) -> np.ndarray:
     """Fill the enclosed gaps through which the background is not what shows."""
-    count, gaps = cv2.connectedComponents(mask ^ 1, connectivity=4)
-    enclosed = np.ones(count, bool)
-    enclosed[np.r_[0, gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]]] = False
-    if enclosed.any():
-        inside = np.flatnonzero(enclosed.take(gaps))
-        contrast = np.abs(view.reshape(3, -1)[:, inside] - background.reshape(3, -1)[:, inside])
-        votes = np.bincount(gaps.take(inside), np.sign(contrast.sum(axis=0) - _SAME))
-        mask.put(inside, votes[gaps.take(inside)] > 0)
+    framed = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    cv2.floodFill(framed, None, (0, 0), (1,))
+    holes = framed[1:-1, 1:-1] ^ 1
+    if len(inside := np.flatnonzero(holes.view(bool))):
+        gaps = cv2.connectedComponents(holes, connectivity=4)[1].take(inside)
+        seen, known = (image.reshape(3, -1).take(inside, axis=1) for image in (view, background))
+        votes = np.bincount(gaps, np.sign(np.abs(seen - known).sum(axis=0) - _SAME))
+        mask.put(inside, votes[gaps] > 0)
     return mask

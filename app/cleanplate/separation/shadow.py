@@ -9,11 +9,11 @@ from cleanplate.separation.morphology import grown, local_range
 
 f32 = np.float32
 
-PROVEN = 1.125  # a shade from which nothing is taken for a subject
+PROVEN = f32(1.125)  # a shade from which nothing is taken for a subject
 _SHADOW = f32(-0.3)  # evidence: weak, so that a dull patch inside a subject is outvoted
 _DARKEST_SHADOW, _USUAL_SHADOW = f32(0.25), f32(0.45)  # share of the light that is left
 _PALE_SHADOW = 0.62
-_BULKY = 0.04  # share of a pixel's surroundings
+_BULKY = 25  # of the 25 x 25 pixels around
 _EVEN_SHADOW = f32(0.3)  # the most that share varies between neighbours inside a shadow
 _DARK = f32(8)  # keeps ratios of near-black pixels tame
 _NONE, _ALL = f32(0), f32(1)
@@ -26,7 +26,7 @@ def shade_of(
 
     Colour and evenness raise it from 0 to 1; texture that shows through raises it on to 2.
     """
-    ratio = (cv2.max(view[0], 0) + _DARK) / (cv2.max(background[0], 0) + _DARK)
+    ratio = _ratio(view[0], background[0])
     unevenness = local_range(ratio)
     kept = _texture_kept(ratio, unevenness, background[0], local_range(background[0]))
     # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
@@ -35,16 +35,29 @@ def shade_of(
 
     # A pale grey streak is a shadow beside something bulky of another colour, else a leg or a tail.
     colourful = changed & (shade < 0.1) & (ratio > _USUAL_SHADOW)
-    bulk = cv2.boxFilter(colourful.view(np.uint8), cv2.CV_32F, (25, 25))
-    beside = (bulk > _BULKY) & (shade > 0.7) & (ratio > _PALE_SHADOW)
-    return cv2.max(shade, beside * f32(PROVEN))
+    bulk = cv2.boxFilter(colourful.view(np.uint8), -1, (25, 25), normalize=False)
+    beside = np.flatnonzero((bulk > _BULKY) & (shade > 0.7) & (ratio > _PALE_SHADOW))
+    shade.put(beside, np.maximum(shade.take(beside), PROVEN))
+    return shade
 
 
+@kernel
 def discounted(plain: np.ndarray, detail: np.ndarray, shade: np.ndarray) -> np.ndarray:
     """The evidence of change and of detail, less what shadow explains."""
-    likely = cv2.min(shade, 1.0)
-    plain = plain - likely * cv2.max(plain - _SHADOW, 0.0) + (shade - likely) * MATCH
-    return np.where(shade >= PROVEN, plain, cv2.max(plain, detail))
+    evidence = np.empty_like(plain)
+    for y in range(plain.shape[0]):
+        for x in range(plain.shape[1]):
+            likely = min(shade[y, x], _ALL)
+            left = plain[y, x] - likely * max(plain[y, x] - _SHADOW, _NONE)
+            left += (shade[y, x] - likely) * MATCH
+            either = max(left, detail[y, x])
+            evidence[y, x] = left if shade[y, x] >= PROVEN else either
+    return evidence
+
+
+@kernel
+def _ratio(view: np.ndarray, background: np.ndarray) -> np.ndarray:
+    return (np.maximum(view, _NONE) + _DARK) / (np.maximum(background, _NONE) + _DARK)
 
 
 @kernel
@@ -56,14 +69,15 @@ def _ramp(value: np.float32, low: np.float32, high: np.float32) -> np.float32:
 def _texture_kept(
     ratio: np.ndarray, unevenness: np.ndarray, background: np.ndarray, texture: np.ndarray
 ) -> np.ndarray:
-    """Where the picture is clearly darker and still shows the background's texture."""
-    kept = np.empty_like(ratio)
+    """Where the picture is clearly darker and still shows the background's texture, to 255."""
+    kept = np.empty(ratio.shape, np.uint8)
     for y in range(ratio.shape[0]):
         for x in range(ratio.shape[1]):
             dimmed = ratio[y, x] * texture[y, x]
             unexplained = unevenness[y, x] * (background[y, x] + _DARK)
             darker = _ramp(ratio[y, x], f32(0.9), f32(0.8))
-            kept[y, x] = darker * _ramp(dimmed / (unexplained + _ALL), _ALL, f32(2))
+            share = darker * _ramp(dimmed / (unexplained + _ALL), _ALL, f32(2))
+            kept[y, x] = np.int32(np.rint(share * f32(255)))
     return kept
 
 
@@ -87,6 +101,6 @@ def _shadow_likeness(
             same_hue = _ramp(np.sqrt((blue**2 + red**2) / allowed), f32(1.7), f32(0.7))
             dimmer = _ramp(light, _DARKEST_SHADOW, _USUAL_SHADOW) if light < _ALL else _NONE
             even = _ramp(unevenness[y, x], _EVEN_SHADOW + _EVEN_SHADOW, _EVEN_SHADOW)
-            proof = _ramp(kept[y, x], f32(0.3), f32(0.6))
+            proof = _ramp(f32(kept[y, x]) / f32(255), f32(0.3), f32(0.6))
             likeness[y, x] = same_hue * dimmer * (max(even, proof) + proof)
     return likeness

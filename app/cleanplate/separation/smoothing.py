@@ -22,7 +22,7 @@ def smoothed(
     right = cv2.transpose(_boundary_costs(view, background, 1))
     vertical = np.zeros((2, *evidence.shape), np.float32)
     horizontal = np.zeros((2, *evidence.shape[::-1]), np.float32)
-    belief = evidence
+    belief = evidence.copy()
     for _ in range(rounds):
         belief = cv2.transpose(_sweep(belief, down, vertical))
         belief = cv2.transpose(_sweep(belief, right, horizontal))
@@ -31,27 +31,24 @@ def smoothed(
 
 @kernel
 def _sweep(belief: np.ndarray, cost: np.ndarray, messages: np.ndarray) -> np.ndarray:
-    """Renew the messages from above and from below, and return the beliefs that they give."""
-    height, width = belief.shape
+    """Renew the messages from above, then from below, and the beliefs that they add up to."""
     from_above, from_below = messages[0], messages[1]
-    own = np.empty_like(belief)
-    for y in range(height):
-        for x in range(width):
-            own[y, x] = belief[y, x] - from_above[y, x] - from_below[y, x]
-    for y in range(height - 1):
-        _send(own[y], from_above[y], cost[y], from_above[y + 1])
-    for y in range(height - 1, 0, -1):
-        _send(own[y], from_below[y], cost[y - 1], from_below[y - 1])
-    for y in range(height):
-        for x in range(width):
-            own[y, x] += from_above[y, x] + from_below[y, x]
-    return own
+    for y in range(len(belief) - 1):
+        _send(belief[y], from_below[y], cost[y], from_above[y + 1], belief[y + 1])
+    for y in range(len(belief) - 1, 0, -1):
+        _send(belief[y], from_above[y], cost[y - 1], from_below[y - 1], belief[y - 1])
+    return belief
 
 
 @kernel
-def _send(own: np.ndarray, heard: np.ndarray, cost: np.ndarray, out: np.ndarray) -> None:
-    for x in range(len(own)):
-        out[x] = min(max(own[x] + heard[x], -cost[x]), cost[x])
+def _send(
+    sender: np.ndarray, echo: np.ndarray, cost: np.ndarray, message: np.ndarray, hearer: np.ndarray
+) -> None:
+    """`echo` is the part of the sender's belief that came from the hearer."""
+    for x in range(len(cost)):
+        new = min(max(sender[x] - echo[x], -cost[x]), cost[x])
+        hearer[x] += new - message[x]
+        message[x] = new
 
 
 @kernel
