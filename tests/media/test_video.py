@@ -91,6 +91,7 @@ def test_hdr_gets_ffmpegs_tone_mapping_and_sets_it_up_once(tmp_path, monkeypatch
     scene = cv2.resize(passing_square()[0], (384, 256))
     tags = {"colorspace": 9, "color_primaries": 9, "color_trc": 18, "color_range": 1}
     path = write_video(tmp_path / "hlg.mp4", [scene] * 2, pixels="yuv420p10le", tags=tags)
+    assert "HDR" in open_source(path).set_up
     picture = first_picture(path)
 
     with av.open(path) as container:
@@ -103,6 +104,7 @@ def test_hdr_gets_ffmpegs_tone_mapping_and_sets_it_up_once(tmp_path, monkeypatch
 
     monkeypatch.setattr(tonemap, "_tables", {})
     monkeypatch.setattr(tonemap, "_ask_ffmpeg", None)
+    assert open_source(path).set_up is None
     assert np.array_equal(first_picture(path).to_array(), picture.to_array())
 
 

@@ -108,6 +108,15 @@ class Converter:
         return np.ascontiguousarray(plane) if self._flip is None else cv2.flip(plane, self._flip)
 
 
+def set_up_for(frame: av.VideoFrame) -> str | None:
+    """What converting this frame will wait for, if anything."""
+    if not _needs_tone_map(frame):
+        return None
+    from cleanplate.media import tonemap
+
+    return None if tonemap.is_ready_for(frame) else "Preparing this kind of HDR (first time only)"
+
+
 def deinterlaced(frames: Iterable[Stamped]) -> Iterator[Stamped]:
     """One whole picture for each interlaced frame; other frames pass untouched."""
     runs = itertools.groupby(frames, lambda item: item[1].interlaced_frame and _shape(item[1]))

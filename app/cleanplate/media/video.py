@@ -14,7 +14,7 @@ import av
 from cleanplate.errors import CleanplateError
 from cleanplate.media.completeness import ends_early
 from cleanplate.media.containers import moving_picture_tracks, open_container
-from cleanplate.media.convert import Converter, deinterlaced
+from cleanplate.media.convert import Converter, deinterlaced, set_up_for
 from cleanplate.media.source import Seconds, Source, check_size, evenly, exact, single_frame_error
 from cleanplate.media.track import Stamped, Track, as_fraction
 from cleanplate.picture import Frame
@@ -38,6 +38,7 @@ class VideoSource(Source):
         self._convert = Converter(first, pixel_aspect)
         self.format = self._convert.format
         check_size(path, self.format.width, self.format.height)
+        self.set_up = set_up_for(first)
         self._pixels = self.format.width * self.format.height
         self._lead = int(first.interlaced_frame)  # deinterlacing looks at the frame before
         if (self.format.layout, self.format.bits) == ("grey", 16):
