@@ -25,6 +25,8 @@ def test_greys_stay_grey_and_reach_black_and_white():
 
 def test_compositing_is_the_rounded_mix():
     front, matte, back = np.random.default_rng(0).integers(0, 256, (3, 99, 99), np.uint8)
+    matte[20:60] = 0  # stretches that are skipped, around one faint pixel
+    matte[40, 7] = 3
     mixed = composite(Picture.from_array(front), matte, Picture.from_array(back)).to_array()
     assert np.array_equal(mixed, np.round(back + (front - back.astype(int)) * (matte / 255)))
 

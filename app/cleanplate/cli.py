@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -29,6 +30,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     arguments = sys.argv[1:]
     if arguments[:1] == ["separate"]:
+        # Whole frames are shared out between the cores, so these pools would only spin.
+        for pool in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
+            os.environ.setdefault(pool, "1")
         _run(separate, "cleanplate separate", arguments[1:], epilog=_KINDS_HELP)
     else:
         _run(window, "cleanplate", arguments)

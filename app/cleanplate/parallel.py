@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -50,6 +51,20 @@ def mapped_ahead(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@contextmanager
+def with_head_start(items: Iterator[Item], count: int) -> Iterator[Iterator[Item]]:
+    """The same items, of which the first `count` are fetched in the background from now on."""
+
+    def resumed() -> Iterator[Item]:
+        while head:
+            yield from head.popleft().result()
+        yield from items
+
+    with _pool(1) as pool:
+        head = deque(pool.submit(list, islice(items, 1)) for _ in range(count))
+        yield resumed()
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """One steady measure of progress over reading a clip and modelling its windows."""
 
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
 
 from cleanplate.errors import CleanplateError
 from cleanplate.job import Job, Progress
@@ -13,7 +12,7 @@ _FIT_COST = 400  # modelling a window takes about as long as reading this many f
 
 
 class Reading:
-    """Gives the frames of the chosen time range, and a job for the fits that come in between."""
+    """Follows the frames of the chosen time range, and gives a job for the fits in between."""
 
     def __init__(self, source: Source, settings: Settings, job: Job) -> None:
         self._source, self._settings, self._job = source, settings, job
@@ -21,17 +20,16 @@ class Reading:
         self._finished = False
         self.fit_job = job.relayed(self._report_fit)
 
-    def frames(self) -> Generator[Frame]:
+    def followed(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         source, start, end = self._source, self._settings.start or 0, self._settings.end
         length = min((t for t in (end, source.duration_hint) if t is not None), default=0) - start
         count = 0
-        with closing(source.frames(self._settings.start, end)) as frames:
-            for count, frame in enumerate(frames, 1):
-                if length > 0:
-                    share = min(1, float(frame.time - start) / length)
-                    self._done = max(self._done, share * count / (count + share * _FIT_COST))
-                self._job.report("Reading the clip", self._done if length > 0 else None)
-                yield frame
+        for count, frame in enumerate(frames, 1):
+            if length > 0:
+                share = min(1, float(frame.time - start) / length)
+                self._done = max(self._done, share * count / (count + share * _FIT_COST))
+            self._job.report("Reading the clip", self._done if length > 0 else None)
+            yield frame
         if count < 2:
             until = "the end" if end is None else f"{end:g} s"
             raise CleanplateError(

@@ -16,6 +16,7 @@ from cleanplate.api.result import Separation
 from cleanplate.api.shelf import Shelf
 from cleanplate.job import Job, Progress
 from cleanplate.media import Source, open_source, read_picture
+from cleanplate.parallel import with_head_start
 from cleanplate.picture import Frame, Picture, PictureFormat
 from cleanplate.separation.glimpse import glimpse, glimpse_frames
 from cleanplate.settings import Settings
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from cleanplate.separation.scene import Scene
 
 _OVERVIEW_FRAMES = 16
+# So many first frames are kept as samples in any case, so decoding them early takes no memory.
+_EARLY_FRAMES, _EARLY_PIXELS = 96, 200_000_000
 
 
 def separate(
@@ -39,6 +42,8 @@ def separate(
     job.report("Opening the clip")
     source = open_source(Path(path))
     try:
+        if source.set_up:
+            job.report(source.set_up)
         if job.on_preview and (few := _spread(source, glimpse_frames(source.format), settings)):
             job.on_preview(glimpse(few))
         scene = _model(source, settings, _given_background(source, settings, job), job)
@@ -79,22 +84,27 @@ def _given_background(source: Source, settings: Settings, job: Job) -> Picture |
 
 
 def _model(source: Source, settings: Settings, given: Picture | None, job: Job) -> Scene:
-    # Imported late: the first preview should not wait for the compiler to load.
-    from cleanplate.separation.kernels import on_compiling
-    from cleanplate.separation.scene import build_scene
-
     def announce_compiling() -> None:
         if job.on_progress:
             job.on_progress(Progress("Compiling for this computer (first run only)", None))
 
     reading = Reading(source, settings, job)
-    with closing(reading.frames()) as frames, on_compiling(announce_compiling):
-        return build_scene(
-            frames,
-            settings,
-            reading.fit_job,
-            is_video=source.is_video,
-            models=Shelf(),
-            given=given,
-            overview=lambda: _spread(source, _OVERVIEW_FRAMES, settings),
-        )
+    early = min(_EARLY_PIXELS // (source.format.width * source.format.height), _EARLY_FRAMES)
+    with (
+        closing(source.frames(settings.start, settings.end)) as decoded,
+        with_head_start(decoded, early) as frames,
+    ):
+        # Imported late: neither the first preview nor the decoder waits for the compiler to load.
+        from cleanplate.separation.kernels import on_compiling
+        from cleanplate.separation.scene import build_scene
+
+        with on_compiling(announce_compiling):
+            return build_scene(
+                reading.followed(frames),
+                settings,
+                reading.fit_job,
+                is_video=source.is_video,
+                models=Shelf(),
+                given=given,
+                overview=lambda: _spread(source, _OVERVIEW_FRAMES, settings),
+            )

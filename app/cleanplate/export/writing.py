@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 from cleanplate.errors import CleanplateError
@@ -38,10 +39,13 @@ def write(
     job = job or Job()
     check_outputs(outputs, [source.path, *settings.images], overwrite=overwrite)
     job.report(_STEP, 0)
-    with staged(list(outputs.values()), overwrite=overwrite) as partials:
+    with (
+        staged(list(outputs.values()), overwrite=overwrite) as partials,
+        in_background(partial(_write_plate, plate)) as write_plate,
+    ):
         paths = dict(zip(outputs, partials, strict=True))
         if plate_path := paths.pop("plate", None):
-            write_still(plate_path, plate.to_array(), ".png")
+            write_plate(plate_path)
         if paths:
             # Sharing the cores out saves memory: each thread of an encoder holds several frames.
             cores = math.ceil(usable_cores() / max(len(paths.keys() - _LIGHT_WORK), 1))
@@ -56,8 +60,12 @@ def save_picture(picture: Picture, path: str | os.PathLike[str], *, overwrite: b
     if suffix not in (".png", ".tif", ".tiff", ".jpg", ".jpeg"):
         raise CleanplateError(f"{path.name} must end in .png, .tif or .jpg.")
     pixels = picture.to_display() if suffix.startswith(".j") else picture.to_array()
-    with staged([path], overwrite=overwrite) as (partial,):
-        write_still(partial, pixels, suffix)
+    with staged([path], overwrite=overwrite) as (unfinished,):
+        write_still(unfinished, pixels, suffix)
+
+
+def _write_plate(plate: Picture, path: Path) -> None:
+    write_still(path, plate.to_array(), ".png")
 
 
 def _write_frames(

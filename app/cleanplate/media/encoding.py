@@ -39,7 +39,10 @@ def h264(quality: str, cores: int) -> Encoding:
         "standard": ("veryfast", "18"),
         "best": ("medium", "12"),
     }[quality]
-    return Encoding("mp4", "libx264", "yuv420p", {"preset": preset, "crf": crf}, cores)
+    # On flat black any motion fits, so x264's look-ahead spreads a subject's all over the picture
+    # and then searches it all. Each of its threads takes a band, and the spread stops at the edge.
+    options = {"preset": preset, "crf": crf, "x264-params": "lookahead-threads=4"}
+    return Encoding("mp4", "libx264", "yuv420p", options, cores)
 
 
 def prores(quality: str, cores: int) -> Encoding:
@@ -133,7 +136,8 @@ class VideoWriter:
         planes = [_even(luma), u, v, *map(_even, alpha)]
         if alpha:
             planes = _ten_bit_444(planes)
-        shared = tuple(np.require(plane, requirements="CW") for plane in planes)  # as DLPack needs
+        # DLPack shares only writable arrays.
+        shared = tuple(np.require(plane, requirements=["C", "W"]) for plane in planes)
         frame = av.VideoFrame.from_dlpack(shared, self._encoding.pixels)
         _tag_colours(frame, self._format)  # ProRes reads them from here
         return frame

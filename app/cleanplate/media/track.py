@@ -16,11 +16,14 @@ from cleanplate.media.damage import Damage
 from cleanplate.media.index import Entry, Index, Lasting
 from cleanplate.media.source import MAX_PIXELS, check_count, check_size
 from cleanplate.media.timestamps import Clock, rising
+from cleanplate.parallel import usable_cores
 
 _USUAL_RATE = 25
 _LONGEST_BROADCAST_GAP = 10  # seconds; FFmpeg's own rule
 _MOST_ERRORS_IN_A_ROW = 100
 _FRAMES_TO_SETTLE = 12  # after a seek, before shuffled stamps fall into place
+# More than FFmpeg would take: frames wait for those they lean on, which leaves cores idle.
+_DECODER_THREADS = min(usable_cores() + 4, 16)
 _LASTING: Final = ("palette", "new_extradata")
 
 Stamped = tuple[Fraction, av.VideoFrame]
@@ -167,7 +170,8 @@ class Track:
         """Restamped packets from an entry on, then the empty one that drains a decoder."""
         container, packets = self._open_at(entry)
         with container:
-            self._stream(container).codec_context.thread_type = threads
+            codec = self._stream(container).codec_context
+            codec.thread_type, codec.thread_count = threads, _DECODER_THREADS
             lasting = entry.lasting if entry else {}
             clock = entry.clock if entry else self._first_clock
             pairs = itertools.pairwise(itertools.chain(packets, [av.Packet()]))

@@ -69,14 +69,14 @@ def _seed(samples: Samples, given: Picture | None, job: Job) -> tuple[np.ndarray
     # Burnt-out highlights cannot be dimmed back, so use better exposed samples if there are enough.
     burnt = (samples.views[:, 0, ::4, ::4] > 240).mean(axis=(1, 2))
     usable = np.flatnonzero(burnt <= np.quantile(burnt, 0.25) + 0.05)
-    thumbnails = np.array([samples.thumbnails[i] for i in samples.indices[usable]], np.float32)
-    light = measure_light(thumbnails, commonest(thumbnails))
-    even = samples.views[usable]
-    each(job, light.undo, range(len(even)), even)
-    if not given:
-        return settled(find_seed(even, job), even, job)
-    seed = samples.canvas.steadied(view_of(given, view_shape(given.format)), samples.canvas.typical)
-    return seed, settled(seed, even, job)[1]
+    thumbnails = [samples.thumbnails[i].astype(np.float32) for i in samples.indices[usable]]
+    views = [samples.views[i] for i in usable]
+    with measure_light(thumbnails, commonest(thumbnails, job)).undone(views):
+        if not given:
+            return settled(find_seed(views, job), views, job)
+        canvas = samples.canvas
+        seed = canvas.steadied(view_of(given, view_shape(given.format)), canvas.typical)
+        return seed, settled(seed, views, job)[1]
 
 
 def _solve(

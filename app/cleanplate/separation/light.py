@@ -1,6 +1,7 @@
 """Telling light from objects: light keeps the scene's texture, an object replaces it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import cv2
@@ -27,10 +28,15 @@ class Light:
         lit[1:] += self.tint[index, :, None, None]
         return lit
 
-    def undo(self, index: int, view: np.ndarray) -> None:
-        """Put a frame's view, in place, in the light of the reference."""
-        view[1:] -= self.tint[index, :, None, None]
-        view /= cv2.resize(self.local_gain[index], view.shape[:0:-1])
+    @contextmanager
+    def undone(self, views: Sequence[np.ndarray]) -> Iterator[None]:
+        """Put the frames' views in the light of the reference for a while, without copying them."""
+        for view, gain, tint in zip(views, self.local_gain, self.tint, strict=True):
+            view[1:] -= tint[:, None, None]
+            view /= cv2.resize(gain, view.shape[:0:-1])
+        yield
+        for index, view in enumerate(views):
+            view[:] = self.relit(index, view)
 
     def unexplained(
         self, index: int, view: np.ndarray, reference: np.ndarray, noise: np.ndarray
@@ -48,7 +54,7 @@ class Light:
         ).view(np.uint8)
 
 
-def measure_light(thumbnails: Sequence[np.ndarray] | np.ndarray, reference: np.ndarray) -> Light:
+def measure_light(thumbnails: Sequence[np.ndarray], reference: np.ndarray) -> Light:
     """Compare thumbnails with a reference, in the blocks where they show the same thing."""
     parts = (np.array(thumbnails[i : i + 64], np.float32) for i in range(0, len(thumbnails), 64))
     level, energy, _, colour = _compare(reference[None], reference)

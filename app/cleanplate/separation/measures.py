@@ -11,10 +11,11 @@ _WOBBLE = 0.15  # of an edge's height
 
 @kernel
 def distance(view: np.ndarray, other: np.ndarray) -> np.ndarray:
-    total = np.zeros(view.shape[1:], np.float32)
-    for y in range(total.shape[0]):
-        for channel in range(3):
-            for x in range(total.shape[1]):
+    channels, height, width = view.shape
+    total = np.zeros((height, width), np.float32)
+    for y in range(height):
+        for channel in range(channels):
+            for x in range(width):
                 total[y, x] += abs(view[channel, y, x] - other[channel, y, x])
     return total
 

@@ -44,7 +44,7 @@ def _sum_outlines(
     """For each region: area, change of brightness and of colour, length of rim, new edges on it."""
     height, width = regions.shape
     for pixel in pixels:
-        y, x = divmod(np.uint32(pixel), np.uint32(width))
+        y, x = divmod(pixel, width)
         if not (0 < y < height - 1 and 0 < x < width - 1):
             continue
         region = regions[y, x]

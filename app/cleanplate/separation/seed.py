@@ -4,6 +4,7 @@ The background is the appearance that recurs most exactly, even where it is seld
 that keeps very still passes that test too, and is caught by its outline.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 import cv2
@@ -21,12 +22,12 @@ _SLIGHT = 4  # squared grey levels: differences that noise alone gives
 _OUTLINE_LEAD = 0.15  # from -1, the outline is all the view's, to 1, it is all the seed's
 
 
-def find_seed(views: np.ndarray, job: Job) -> np.ndarray:
+def find_seed(views: Sequence[np.ndarray], job: Job) -> np.ndarray:
     """The empty scene, from evenly lit views in the order they were taken."""
-    seed = commonest(views)
+    seed = commonest(views, job)
     if len(views) < 3:
         return seed
-    steps = np.abs(np.diff(views[..., ::8, ::8], axis=0)).sum(axis=1)
+    steps = np.abs(np.diff([view[:, ::8, ::8] for view in views], axis=0)).sum(axis=1)
     smallest_steps = np.quantile(steps, 0.1, axis=0)
     tolerance = 12 + 4 * float(np.quantile(smallest_steps, 0.25))
     calm = each(job, lambda *pair: distance(*pair) < tolerance, views[:-1], views[1:])
@@ -38,16 +39,20 @@ def find_seed(views: np.ndarray, job: Job) -> np.ndarray:
         ghost = votes >= (3 if len(views) > 16 else 2)
         if not ghost.any():
             break
-        witnesses = np.sort(np.where(revealed[:, None, ghost], views[:, :, ghost], np.inf), axis=0)
+        y, x = ghost.nonzero()
+        seen = np.stack([view[:, y, x] for view in views])
+        witnesses = np.sort(np.where(revealed[:, None, y, x], seen, np.inf), axis=0)
         seed[:, ghost] = np.take_along_axis(witnesses, votes[ghost][None, None] // 2, axis=0)[0]
         if ghost.sum() < 100:
             break
     return seed
 
 
-def settled(seed: np.ndarray, views: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray]:
+def settled(
+    seed: np.ndarray, views: Sequence[np.ndarray], job: Job
+) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the noise of the views that are about as near to the seed as any."""
-    distances = np.empty_like(views[:, 0])
+    distances = np.empty((len(views), *seed.shape[1:]), np.float32)
     each(job, lambda view, out: cv2.blur(distance(view, seed), (5, 5), out), views, distances)
     coarse = np.sort(distances[:, ::2, ::2], axis=0)[min(2, len(views) // 16)]
     near = cv2.resize(coarse, seed.shape[:0:-1])
@@ -63,20 +68,26 @@ def settled(seed: np.ndarray, views: np.ndarray, job: Job) -> tuple[np.ndarray, 
     return mean, spread.noise()
 
 
-def commonest(views: np.ndarray) -> np.ndarray:
+def commonest(views: Sequence[np.ndarray], job: Job) -> np.ndarray:
     """Each block's most repeated appearance, blended into its neighbours."""
-    count, _, height, width = views.shape
+    count, (_, height, width) = len(views), views[0].shape
     side = (height * width) ** 0.5 / _BLOCKS_ACROSS
     rows, columns = max(1, round(height / side)), max(1, round(width / side))
-    small = np.stack([resized_view(view, (rows * _BLOCK, columns * _BLOCK)) for view in views])
-    blocks = small.reshape(count, 3, rows, _BLOCK, columns, _BLOCK).transpose(2, 4, 0, 1, 3, 5)
-    detail = blocks[:, :, :, 0].var(axis=(3, 4))
-    apart = _mean_squared_distances(blocks.reshape(rows, columns, count, -1))
+    small = each(job, lambda view: resized_view(view, (rows * _BLOCK, columns * _BLOCK)), views)
+    apart = np.empty((rows, columns, count, count), np.float32)
 
-    # Plain surfaces match by chance, so a match counts for more the more detail it has.
-    closeness = 1 / (apart + _SLIGHT)
-    closeness[..., np.arange(count), np.arange(count)] = 1e-9
-    support = np.log(closeness.sum(axis=3) * np.sqrt(detail + _SLIGHT))
+    def support_in(row: int) -> np.ndarray:
+        band = np.stack([view[:, row * _BLOCK : (row + 1) * _BLOCK] for view in small])
+        blocks = band.reshape(count, 3, _BLOCK, columns, _BLOCK).transpose(3, 0, 1, 2, 4)
+        vectors = blocks.reshape(columns, count, -1)
+        apart[row] = _mean_squared_distances(vectors)
+        # Plain surfaces match by chance, so a match counts for more the more detail it has.
+        detail = vectors[..., : _BLOCK**2].var(axis=2)
+        closeness = 1 / (apart[row] + _SLIGHT)
+        closeness[:, np.arange(count), np.arange(count)] = 1e-9
+        return np.log(closeness.sum(axis=2) * np.sqrt(detail + _SLIGHT))
+
+    support = np.stack(each(job, support_in, range(rows)))
     support += cv2.blur(support, (3, 3)).reshape(support.shape)
 
     winner = support.argmax(axis=2)[..., None, None]

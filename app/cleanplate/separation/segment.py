@@ -109,7 +109,7 @@ def _without_holes(mask: np.ndarray, view: np.ndarray, background: np.ndarray) -
     """Fill the enclosed gaps through which the background is not what shows."""
     framed = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     cv2.floodFill(framed, None, (0, 0), (1,))
-    holes = framed[1:-1, 1:-1] ^ 1
+    holes = (framed[1:-1, 1:-1] == 0).view(np.uint8)
     if len(inside := np.flatnonzero(holes.view(bool))):
         gaps = cv2.connectedComponents(holes, connectivity=4)[1].take(inside)
         seen, known = (image.reshape(3, -1).take(inside, axis=1) for image in (view, background))
