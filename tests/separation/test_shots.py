@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from cleanplate.separation import scan
+from cleanplate.separation.camera import Tracker
 from scenes import (
     HEIGHT,
     WIDTH,
@@ -20,8 +21,10 @@ from scenes import (
 )
 
 
-def seen_from(places):
+def seen_from(places, *, striped_rows=0):
     world = scenery(size=(HEIGHT + 40, WIDTH + 240)).astype(np.float32)
+    rows = np.arange(20, 20 + striped_rows)
+    world[rows] += 70 * np.sin(1.3 * rows + 2 * np.sin(0.37 * rows))[:, None, None]
     middle = np.array([WIDTH, HEIGHT]) / 2 + 20
     return np.stack([cv2.getRectSubPix(world, (WIDTH, HEIGHT), middle + p) for p in places])
 
@@ -54,6 +57,21 @@ def test_flowing_water_is_no_pan(tmp_path):
     frames = seen_from([(x, 0) for x in np.arange(80) * 1.5])
     frames[:, :30] = frames[0, :30]
     assert separated(tmp_path, frames).notes == []
+
+
+def test_moving_along_straight_lines_is_not_taken_for_water(tmp_path):
+    grounds = seen_from([(min(0.6 * i, 12), 0) for i in range(50)], striped_rows=30)
+    assert f_measure(masks_of(separated(tmp_path, painted(grounds, walk(50)))), walk(50)) > 0.96
+
+
+def test_a_camera_that_moved_while_its_view_was_blocked_is_found_again():
+    before, after = seen_from([(0, 0), (4, -3)]).mean(axis=3)
+    tracker = Tracker(before)
+    for seed in range(1, 21):
+        tracker.follow(scenery(seed).mean(axis=2, dtype=np.float32))
+    for _ in range(15):
+        pose = tracker.follow(after)
+    assert np.allclose(pose[:2, 2] * (WIDTH, HEIGHT), (4, -3), atol=0.2)
 
 
 def test_a_cut_starts_a_new_model(tmp_path):

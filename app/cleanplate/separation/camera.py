@@ -58,15 +58,18 @@ class _Patches:
         self._pixels = (y * width + x)[:, None] + np.add.outer(steps * width, steps).ravel()
         self._patches = self._read(brightness)
 
-    def share_in_place(self, brightness: np.ndarray, likeness: float) -> float:
-        if len(self._pixels) < _FEWEST_LANDMARKS:
-            return 0
-        return float(np.mean((self._read(brightness) * self._patches).sum(axis=1) > likeness))
+    def likeness(self, brightness: np.ndarray) -> np.ndarray:
+        """Up to 1 for each place that another picture shows unchanged."""
+        return (self._read(brightness) * self._patches).sum(axis=1)
 
     def _read(self, brightness: np.ndarray) -> np.ndarray:
         patches = brightness.take(self._pixels)
         patches -= patches.mean(axis=1, keepdims=True)
         return patches / np.sqrt(np.square(patches).sum(axis=1, keepdims=True) + 1)
+
+
+def _share(landmarks: np.ndarray) -> float:
+    return float(landmarks.mean()) if len(landmarks) >= _FEWEST_LANDMARKS else 0
 
 
 class Tracker:
@@ -75,73 +78,97 @@ class Tracker:
     def __init__(self, brightness: np.ndarray) -> None:
         self.pose = STILL
         self._choose_key(brightness)
-        self._home = _Patches(brightness, self._landmarks, reach=4)
+        self._first = self._key
+        self._home = _Patches(brightness, self._key.landmarks, reach=4)
 
     def _choose_key(self, brightness: np.ndarray) -> None:
-        self._key = _texture(brightness)
-        self._key_pose = self.pose
-        self._motion = STILL
+        self._key = _Key(brightness, self.pose)
         self._misses = 0
-        self._landmarks = _landmarks(self._key)
-        self._latest = _Patches(brightness, self._landmarks, reach=2)
+        self._latest = _Patches(brightness, self._key.landmarks, reach=2)
+
+    def _renew_key(self, brightness: np.ndarray) -> None:
+        """Errors add up from key to key, so the first one has the last word while it is in view."""
+        if self._key is not self._first:
+            pose, agreement = self._first.locate(brightness, self.pose)
+            if agreement >= _AGREEING_SHARE:
+                self.pose = pose
+        self._choose_key(brightness)
 
     def follow(self, brightness: np.ndarray) -> np.ndarray:
-        if self._latest.share_in_place(brightness, 0.99) > 0.4:
+        if _share(self._latest.likeness(brightness) > 0.99) > 0.4:
             return self.pose
-        motion, agreement = self._motion_since_key(brightness)
+        pose, agreement = self._key.locate(brightness, self.pose)
         if agreement < _AGREEING_SHARE:
             self._misses += 1
             if self._misses > _PATIENCE:
-                self._choose_key(brightness)
+                self._renew_key(brightness)
             return self.pose
         self._misses = 0
-        self._motion = motion
-        pixels = _to_pixels(brightness.shape)
-        step = np.linalg.inv(motion @ pixels) @ pixels
-        self.pose = self._key_pose @ step
-        if travel(self.pose) > 0.03 and self._home.share_in_place(brightness, 0.7) > 0.12:
+        self.pose = pose
+        if travel(pose) > 0.03 and self._stayed_home(brightness) > 0.12:
             self.pose = STILL  # part of the scene never moved: it was water that was followed
             self._choose_key(brightness)
-        elif travel(step) > 0.08 or agreement < _FADING_SHARE:
-            self._choose_key(brightness)
+        elif travel(np.linalg.inv(self._key.pose) @ pose) > 0.08 or agreement < _FADING_SHARE:
+            self._renew_key(brightness)
         else:
-            self._latest = _Patches(brightness, self._expected(), reach=2)
+            self._latest = _Patches(brightness, self._key.places(pose), reach=2)
         return self.pose
 
-    def _expected(self) -> np.ndarray:
-        return (self._landmarks @ self._motion[:2, :2].T + self._motion[:2, 2]).astype(np.float32)
+    def _stayed_home(self, brightness: np.ndarray) -> float:
+        """The share of the first frame that fits in place, and better than the pose has it.
 
-    def _motion_since_key(self, brightness: np.ndarray) -> tuple[np.ndarray, float]:
-        """The map from the key frame's pixels to this frame's, and the share that agrees."""
-        if len(self._landmarks) < _FEWEST_LANDMARKS:
-            return STILL, 0
-        expected = self._expected()
+        A line that the camera moves along fits in place too, but the pose fits it as well.
+        """
+        in_place = self._home.likeness(brightness)
+        if_moved = self._home.likeness(warped(brightness, self.pose, brightness.shape))
+        return _share(in_place > np.maximum(if_moved, 0.7))
+
+
+class _Key:
+    """A frame of known pose, whose landmarks are looked for in others."""
+
+    def __init__(self, brightness: np.ndarray, pose: np.ndarray) -> None:
+        self.pose = pose
+        self._texture = _texture(brightness)
+        self._pixels = _to_pixels(brightness.shape)
+        self.landmarks = _landmarks(self._texture)
+
+    def places(self, pose: np.ndarray) -> np.ndarray:
+        """Where a frame in that pose shows the landmarks."""
+        motion = self._pixels @ np.linalg.inv(pose) @ self.pose @ np.linalg.inv(self._pixels)
+        return (self.landmarks @ motion[:2, :2].T + motion[:2, 2]).astype(np.float32)
+
+    def locate(self, brightness: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, float]:
+        """Another frame's pose, and the share of the landmarks that agree on it."""
+        if len(self.landmarks) < _FEWEST_LANDMARKS:
+            return guess, 0
         found, tracked, _ = cv2.calcOpticalFlowPyrLK(
-            self._key,
+            self._texture,
             _texture(brightness),
-            self._landmarks,
-            expected.copy(),
+            self.landmarks,
+            self.places(guess),
             winSize=(16, 16),
             maxLevel=3,
             criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
         tracked = tracked.ravel() == 1
-        moved = np.linalg.norm(found - self._landmarks, axis=1)
+        moved = np.linalg.norm(found - self.landmarks, axis=1)
         if np.mean(tracked & (moved < _UNNOTICED)) > _STEADY_SHARE:
-            return STILL, 1
+            return self.pose, 1
         if tracked.sum() < _FEWEST_LANDMARKS:
-            return STILL, 0
+            return guess, 0
         affine, agreeing = cv2.estimateAffine2D(
-            self._landmarks[tracked], found[tracked], ransacReprojThreshold=0.7, maxIters=100
+            self.landmarks[tracked], found[tracked], ransacReprojThreshold=0.7, maxIters=100
         )
         if affine is None:
-            return STILL, 0
+            return guess, 0
         # Agreement within one part of the picture is a subject, not the camera.
-        spread = self._landmarks[tracked][agreeing.ravel() == 1].std(axis=0)
+        spread = self.landmarks[tracked][agreeing.ravel() == 1].std(axis=0)
         if np.any(spread < 0.15 * np.array(brightness.shape[::-1])):
-            return STILL, 0
-        return np.vstack([affine, [0, 0, 1]]), agreeing.sum() / len(self._landmarks)
+            return guess, 0
+        step = np.linalg.inv(np.vstack([affine, [0, 0, 1]]) @ self._pixels) @ self._pixels
+        return self.pose @ step, agreeing.sum() / len(self.landmarks)
 
 
 def _texture(brightness: np.ndarray) -> np.ndarray:
