@@ -79,7 +79,9 @@ class Separation:
         """The frames in order. They are worked out a little ahead, on every core."""
         if start >= len(self):
             return
-        scene, settings, threads = self._scene, self.settings, min(usable_cores(), _MOST_THREADS)
+        scene, settings = self._scene, self.settings
+        # Two stages share the cores. More threads than cores would only queue for Python's lock.
+        threads = min((usable_cores() + 1) // 2, _MOST_THREADS)
         indices = self._with_neighbours(start, len(self))
         with (
             closing(self._source.frames(self.times[indices[0]])) as frames,

@@ -9,7 +9,7 @@ import numpy as np
 from cleanplate.picture import Picture
 from cleanplate.separation.kernels import kernel
 from cleanplate.separation.morphology import local_range
-from cleanplate.separation.scaling import region_slices, surroundings, to_view_colours
+from cleanplate.separation.scaling import region_slices, to_view_colours
 from cleanplate.settings import Settings
 from rpca_core.parallel import read_only
 
@@ -28,7 +28,7 @@ def matte_of(
 ) -> np.ndarray:
     """8-bit opacity at the frame's size, from a view's mask and its distance to the background."""
     shape = frame.format.height, frame.format.width
-    busy = surroundings(mask, margin=3)
+    busy = _surroundings(mask, margin=3)
     if not busy:
         return np.zeros(shape, np.uint8)
     if mask.shape == shape:
@@ -44,6 +44,17 @@ def matte_of(
     for region in settings.ignored_regions:
         matte[region_slices(region, shape)] = 0
     return matte
+
+
+def _surroundings(mask: np.ndarray, margin: int) -> tuple[slice, slice] | None:
+    """The rows and columns that hold all of a mask and a margin, or None if it is empty."""
+    left, top, width, height = cv2.boundingRect(mask)
+    if width == 0:
+        return None
+    return (
+        slice(max(top - margin, 0), min(top + height + margin, mask.shape[0])),
+        slice(max(left - margin, 0), min(left + width + margin, mask.shape[1])),
+    )
 
 
 def _enlarged(

@@ -71,9 +71,8 @@ def view_of(picture: Picture, shape: Shape) -> np.ndarray:
     colours = to_view_colours(format)
     gain = np.float32(1) if format.layout == "rgb" else colours[0, 0]
     for out, plane, zero in zip(view, picture.planes, plane_zeros(format), strict=False):
-        step = _block_side(plane.shape, shape)
-        blocks = read_only(plane if step > 1 else resized(plane, shape))
-        out[:] = resized(_block_means(blocks, step, np.float32(zero), gain), shape)
+        side = _block_side(plane.shape, shape)
+        out[:] = resized(_block_means(read_only(plane), side, np.float32(zero), gain), shape)
     return np.einsum("ck,khw->chw", colours, view) if format.layout == "rgb" else view
 
 
@@ -107,17 +106,6 @@ def _block_means(plane: np.ndarray, side: int, zero: np.float32, gain: np.float3
         for x in range(len(sums)):
             means[y, x] = (np.float32(sums[x]) * share - zero) * gain
     return means
-
-
-def surroundings(mask: np.ndarray, margin: int) -> tuple[slice, slice] | None:
-    """The rows and columns that hold all of a mask and a margin, or None if it is empty."""
-    left, top, width, height = cv2.boundingRect(mask)
-    if width == 0:
-        return None
-    return (
-        slice(max(top - margin, 0), min(top + height + margin, mask.shape[0])),
-        slice(max(left - margin, 0), min(left + width + margin, mask.shape[1])),
-    )
 
 
 def region_slices(region: Region, shape: tuple[int, ...]) -> tuple[slice, slice]:

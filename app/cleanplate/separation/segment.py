@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from cleanplate.separation.evidence import evidence_of
+from cleanplate.separation.excerpt import Excerpt
 from cleanplate.separation.kernels import kernel
 from cleanplate.separation.regions import Regions
-from cleanplate.separation.scaling import surroundings
 from cleanplate.separation.shadow import PROVEN, discounted, shade_of
-from cleanplate.separation.smoothing import smoothed
+from cleanplate.separation.smoothing import LEAST_BOUNDARY, smoothed
 from cleanplate.settings import Settings
 
 _SMALLEST_DULL_SUBJECT = 30  # pixels; smaller ones are found as detail
@@ -30,13 +30,28 @@ def foreground(
     """A mask of 0 and 1."""
     keenness = 3 ** ((settings.sensitivity - 50) / 50)
     plain, detail = evidence_of(view, background, noise, keenness)
-    mask = np.zeros(plain.shape, np.uint8)
-    if busy := surroundings((cv2.max(plain, detail) > 0).view(np.uint8), margin=8):
-        parts = (
-            np.ascontiguousarray(a[..., *busy]) for a in (plain, detail, view, background, noise)
-        )
-        mask[busy] = _decide(*parts, keep_shadows=settings.keep_shadows)
-    return mask
+    busy = Excerpt(_promising(plain, detail), margin=8)
+    if not busy:
+        return np.zeros(plain.shape, np.uint8)
+    parts = map(busy.of, (plain, detail, view, background, noise))
+    return busy.put_back(_decide(*parts, keep_shadows=settings.keep_shadows))
+
+
+def _promising(plain: np.ndarray, detail: np.ndarray) -> np.ndarray:
+    """Where there is more evidence than a speck that the smoothing is sure to remove."""
+    votes = _votes(plain, detail)
+    nearby = cv2.boxFilter(votes, -1, (5, 5), normalize=False)
+    return ((nearby > LEAST_BOUNDARY) & (votes > 0)).view(np.uint8)
+
+
+@kernel
+def _votes(plain: np.ndarray, detail: np.ndarray) -> np.ndarray:
+    """The evidence for foreground, rounded up."""
+    votes = np.empty(plain.shape, np.uint8)
+    for y in range(plain.shape[0]):
+        for x in range(plain.shape[1]):
+            votes[y, x] = np.int32(np.ceil(max(plain[y, x], detail[y, x], np.float32(0))))
+    return votes
 
 
 def _decide(

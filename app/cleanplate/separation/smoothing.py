@@ -7,6 +7,7 @@ from cleanplate.separation.kernels import kernel
 
 # What a boundary costs along a sharp new edge, and how much more across a flat picture.
 _ON_EDGE, _ON_FLAT = np.float32(2), np.float32(6)
+LEAST_BOUNDARY = int(4 * _ON_EDGE)  # around one pixel
 _EDGE = np.float32(4)  # grey levels between neighbours
 
 
