@@ -67,7 +67,8 @@ def warm_up() -> None:
         for i, y in enumerate(noise)
     ]
     scene = build_scene(frames, Settings(), Job(), is_video=True, models=Shelf())
-    Compositor("black", format)(scene.layers(scene.judge(0, frames[0], Settings()), [], Settings()))
+    verdict = scene.judge(0, frames[0], Settings())
+    Compositor("black", format)(scene.layers(verdict, [verdict] * 2, Settings()))
 
 
 def _spread(source: Source, count: int, settings: Settings) -> list[Picture]:
