@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -49,6 +49,14 @@ def run(*command: object) -> Run:
     return Run(time.perf_counter() - began, int(done.stderr.split()[-1]) / unit, done.stdout)
 
 
+def median(measure: Callable[[], Run]) -> Run:
+    """Of three runs, or just one if it is long enough to even out by itself."""
+    first = measure()
+    if first.seconds > 40:
+        return first
+    return sorted([first, measure(), measure()], key=lambda each: each.seconds)[1]
+
+
 @dataclass
 class Bench:
     footage: Path
@@ -76,10 +84,11 @@ class Bench:
         return path
 
     def separate(self, *arguments: object) -> Run:
-        return run(*COMMAND, "separate", *arguments, "-o", self.folder, "--overwrite")
+        command = *COMMAND, "separate", *arguments, "-o", self.folder, "--overwrite"
+        return median(lambda: run(*command))
 
     def job(self, name: str, clip: Path) -> Run:
-        return run(sys.executable, HERE / "video_peers.py", name, clip, self.folder)
+        return median(lambda: run(sys.executable, HERE / "video_peers.py", name, clip, self.folder))
 
 
 def peers(bench: Bench) -> Iterator[str]:

@@ -16,6 +16,7 @@ from cleanplate.api.result import Separation
 from cleanplate.api.shelf import Shelf
 from cleanplate.job import Job, Progress
 from cleanplate.media import Source, open_source, read_picture
+from cleanplate.memory import release_freed_memory
 from cleanplate.parallel import with_head_start
 from cleanplate.picture import Frame, Picture, PictureFormat
 from cleanplate.separation.glimpse import glimpse, glimpse_frames
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _OVERVIEW_FRAMES = 16
 # So many first frames are kept as samples in any case, so decoding them early takes no memory.
 _EARLY_FRAMES, _EARLY_PIXELS = 96, 200_000_000
+_LARGE_PIXELS = 1_000_000  # past this, the spent samples are most of the memory in use
 
 
 def separate(
@@ -47,6 +49,8 @@ def separate(
         if job.on_preview and (few := _spread(source, glimpse_frames(source.format), settings)):
             job.on_preview(glimpse(few))
         scene = _model(source, settings, _given_background(source, settings, job), job)
+        if source.format.width * source.format.height > _LARGE_PIXELS:
+            release_freed_memory()
         job.report("Done", 1)
     except BaseException:
         source.close()
