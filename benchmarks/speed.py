@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -23,6 +23,8 @@ from video_peers import decoded
 
 HERE = Path(__file__).parent
 COMMAND = sys.executable, "-m", "cleanplate"
+
+Command = tuple[object, ...]
 
 
 @dataclass
@@ -49,12 +51,10 @@ def run(*command: object) -> Run:
     return Run(time.perf_counter() - began, int(done.stderr.split()[-1]) / unit, done.stdout)
 
 
-def median(measure: Callable[[], Run]) -> Run:
-    """Of three runs, or just one if it is long enough to even out by itself."""
-    first = measure()
-    if first.seconds > 40:
-        return first
-    return sorted([first, measure(), measure()], key=lambda each: each.seconds)[1]
+def medians(*commands: Command) -> list[Run]:
+    """Of three rounds, so that a slow spell of the machine falls on all the commands alike."""
+    rounds = [[run(*command) for command in commands] for _ in range(3)]
+    return [sorted(runs, key=lambda each: each.seconds)[1] for runs in zip(*rounds, strict=True)]
 
 
 @dataclass
@@ -83,30 +83,36 @@ class Bench:
             container.mux(stream.encode())
         return path
 
-    def separate(self, *arguments: object) -> Run:
-        command = *COMMAND, "separate", *arguments, "-o", self.folder, "--overwrite"
-        return median(lambda: run(*command))
+    def export(self, *arguments: object) -> Command:
+        return *COMMAND, "separate", *arguments, "-o", self.folder, "--overwrite"
 
-    def job(self, name: str, clip: Path) -> Run:
-        return median(lambda: run(sys.executable, HERE / "video_peers.py", name, clip, self.folder))
+    def separate(self, *arguments: object) -> Run:
+        return medians(self.export(*arguments))[0]
+
+    def job(self, name: str, clip: Path) -> Command:
+        return sys.executable, HERE / "video_peers.py", name, clip, self.folder
 
 
 def peers(bench: Bench) -> Iterator[str]:
     clip = bench.clip(1080, 600)
     yield "600 frames of 1080p | Time | OpenCV MOG2 | Ratio"
-    ours = bench.separate(clip, "--export", "background,foreground").seconds
-    theirs = bench.job("mog2_export", clip).seconds
+    *exports, codecs = medians(
+        bench.export(clip, "--export", "background,foreground"),
+        bench.job("mog2_export", clip),
+        bench.job("codecs_alone", clip),
+    )
+    (ours, theirs), floor = (each.seconds for each in exports), float(codecs.output)
     yield f"Export background and foreground | {ours:.1f} s | {theirs:.1f} s | {theirs / ours:.2f}x"
-    floor = float(bench.job("codecs_alone", clip).output)
     yield f"One decode and MOG2's two encodes alone | {floor:.1f} s | | {theirs / floor:.2f}x"
-    ours, theirs = (bench.job(job, clip).seconds for job in ("cleanplate_masks", "mog2_masks"))
+    jobs = (bench.job(job, clip) for job in ("cleanplate_masks", "mog2_masks", "decode_only"))
+    ours, theirs, decode = (each.seconds for each in medians(*jobs))
     yield f"Full-size masks in Python | {ours:.1f} s | {theirs:.1f} s | {theirs / ours:.2f}x"
-    floor = 2 * bench.job("decode_only", clip).seconds
-    yield f"Two decodes alone | {floor:.1f} s | | {theirs / floor:.2f}x"
+    yield f"Two decodes alone | {2 * decode:.1f} s | | {theirs / decode / 2:.2f}x"
 
 
 def length(bench: Bench) -> Iterator[str]:
-    short, long = (bench.separate(bench.clip(720, n, grain=False)) for n in (1150, 11500))
+    short, long = (bench.clip(720, count, grain=False) for count in (1150, 11500))
+    short, long = bench.separate(short), run(*bench.export(long))
     yield "720p | Time and peak memory"
     yield f"46 s | {short}"
     yield f"Ten times as long | {long}"
@@ -118,7 +124,8 @@ def sizes(bench: Bench) -> Iterator[str]:
     yield f"`cleanplate --help` | {run(*COMMAND, '--help').seconds:.2f} s"
     for height, count in (240, 50), (720, 50), (1080, 50), (240, 600), (1080, 3100), (2160, 190):
         clip = bench.clip(height, count, grain=count < 1000)
-        yield f"{count} frames of {height}p | {bench.separate(clip)}"
+        result = bench.separate(clip) if count < 1000 else run(*bench.export(clip))
+        yield f"{count} frames of {height}p | {result}"
 
 
 def settings(bench: Bench) -> Iterator[str]:
@@ -148,7 +155,7 @@ def main() -> None:
     tables = {table.__name__: table for table in (peers, length, sizes, settings)}
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(sys.argv[1]), Path(folder))
-        bench.separate(bench.clip(720, 50))  # compiles, if this is a first run
+        run(*bench.export(bench.clip(720, 50)))  # compiles, if this is a first run
         for part in sys.argv[2:] or [*tables, "files", "solvers"]:
             if part in tables:
                 rows = tables[part](bench)
