@@ -108,12 +108,17 @@ def for_video(picture: Picture) -> Picture:
     return fit(picture, video_format(picture.format))
 
 
+def evened(plane: np.ndarray) -> np.ndarray:
+    """With its last row or column repeated, if it has an odd number of them."""
+    down, across = (side % 2 for side in plane.shape)
+    if down or across:
+        return cv2.copyMakeBorder(plane, 0, down, 0, across, cv2.BORDER_REPLICATE)
+    return plane
+
+
 def halved(plane: np.ndarray) -> np.ndarray:
     """A full-size plane at the size of U and V."""
-    height, width = plane.shape
-    if height % 2 or width % 2:
-        plane = cv2.copyMakeBorder(plane, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-    return cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(evened(plane), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def doubled(plane: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

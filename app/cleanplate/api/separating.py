@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 _OVERVIEW_FRAMES = 16
 # So many first frames are kept as samples in any case, so decoding them early takes no memory.
 _EARLY_FRAMES, _EARLY_PIXELS = 96, 200_000_000
-_LARGE_PIXELS = 1_000_000  # past this, the spent samples are most of the memory in use
+# Spent samples are handed back past this size. Below it they are small, and keeping them holds a
+# short clip's peak memory near a long one's.
+_LARGE_PIXELS = 1_000_000
 
 
 def separate(

@@ -18,7 +18,7 @@ from cleanplate.media.encoding import Encoding, VideoWriter, h264, prores
 from cleanplate.media.images import stack_writer, write_still
 from cleanplate.media.still_video import StillVideoWriter, still_h264
 from cleanplate.parallel import in_background
-from cleanplate.picture import Picture, PictureFormat, for_video, video_format
+from cleanplate.picture import Picture, PictureFormat, evened, for_video, video_format
 from cleanplate.settings import Settings
 
 _COLOUR_MARGIN = np.ones((9, 9), np.uint8)
@@ -73,9 +73,9 @@ def _side_by_side(path: Path, clip: Clip) -> AbstractContextManager[Take]:
     background, foreground = _backgrounds(), _over("black", clip.source.format)
 
     def draw(layers: Layers) -> Planes:
-        left, right = list(background(layers)), foreground(layers)
-        if clip.source.format.width % 2:  # the right pane must start on a whole chroma sample
-            left[0] = np.pad(left[0], ((0, 0), (0, 1)), "edge")
+        panes = background(layers), foreground(layers)
+        # The right pane must start on a whole chroma sample.
+        left, right = ([evened(luma), *chroma] for luma, *chroma in panes)
         return [np.hstack(pair) for pair in zip(left, right, strict=True)]
 
     return _video(path, clip, draw, panes=2)

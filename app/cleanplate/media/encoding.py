@@ -17,7 +17,7 @@ from cleanplate.errors import CleanplateError
 from cleanplate.media.sound import add_sound
 from cleanplate.media.source import MAX_SIDE, Source
 from cleanplate.media.video import VideoSource
-from cleanplate.picture import PictureFormat, doubled
+from cleanplate.picture import PictureFormat, doubled, evened
 
 _BT709, _BT601, _LIMITED_RANGE = 1, 6, 1  # FFmpeg's numbers
 _FINEST_TIME_SCALE = 120_000  # ticks a second
@@ -133,7 +133,7 @@ class VideoWriter:
 
     def _frame(self, planes: Sequence[np.ndarray]) -> av.VideoFrame:
         luma, u, v, *alpha = planes
-        planes = [_even(luma), u, v, *map(_even, alpha)]
+        planes = [evened(luma), u, v, *map(evened, alpha)]
         if alpha:
             planes = _ten_bit_444(planes)
         # DLPack shares only writable arrays.
@@ -193,11 +193,6 @@ def _timeline(times: Sequence[Fraction]) -> tuple[Fraction, np.ndarray]:
     stamps = np.maximum.accumulate(stamps - order) + order  # rounding must not merge two frames
     last_length = median_low(np.diff(stamps[-9:]).tolist() or [scale // 25])
     return Fraction(1, scale), np.append(stamps, stamps[-1] + last_length)
-
-
-def _even(plane: np.ndarray) -> np.ndarray:
-    down, across = (side % 2 for side in plane.shape)
-    return np.pad(plane, ((0, down), (0, across)), "edge") if down or across else plane
 
 
 def _ten_bit_444(planes: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -42,9 +42,10 @@ class StillVideoWriter(VideoWriter):
             return
         self._settle_repeats()
         self._planes, self._latest = tuple(planes), self._frame(planes)
-        self._latest.pict_type = PictureType.I if is_key else PictureType.NONE
+        if is_key:
+            self._latest.pict_type = PictureType.I
         self._encode(self._latest)
-        self._latest.pict_type = PictureType.NONE
+        self._latest.pict_type = PictureType.NONE  # for its repeats
 
     def _settle_repeats(self) -> None:
         turns, rest = divmod(self._repeats, _TURN)

@@ -17,6 +17,7 @@ _UNNOTICED = 0.15  # pixels of a view
 _STEADY_SHARE = 0.2  # this many landmarks in place mean a still camera, whatever the rest do
 _AGREEING_SHARE = 0.4
 _FADING_SHARE = 0.55
+_HOME_SHARE = 0.12
 _PATIENCE = 12  # frames without agreement before new landmarks are chosen
 
 
@@ -105,7 +106,7 @@ class Tracker:
             return self.pose
         self._misses = 0
         self.pose = pose
-        if travel(pose) > 0.03 and self._stayed_home(brightness) > 0.12:
+        if travel(pose) > 0.03 and self._stayed_home(brightness):
             self.pose = STILL  # part of the scene never moved: it was water that was followed
             self._choose_key(brightness)
         elif travel(np.linalg.inv(self._key.pose) @ pose) > 0.08 or agreement < _FADING_SHARE:
@@ -114,14 +115,17 @@ class Tracker:
             self._latest = _Patches(brightness, self._key.places(pose), reach=2)
         return self.pose
 
-    def _stayed_home(self, brightness: np.ndarray) -> float:
-        """The share of the first frame that fits in place, and better than the pose has it.
+    def _stayed_home(self, brightness: np.ndarray) -> bool:
+        """Whether part of the first frame fits in place, and better than the pose has it.
 
         A line that the camera moves along fits in place too, but the pose fits it as well.
         """
-        in_place = self._home.likeness(brightness)
+        likeness = self._home.likeness(brightness)
+        in_place = likeness > 0.7
+        if _share(in_place) <= _HOME_SHARE:
+            return False
         if_moved = self._home.likeness(warped(brightness, self.pose, brightness.shape))
-        return _share(in_place > np.maximum(if_moved, 0.7))
+        return _share(in_place & (likeness > if_moved)) > _HOME_SHARE
 
 
 class _Key:

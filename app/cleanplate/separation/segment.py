@@ -38,7 +38,7 @@ def foreground(
 
 
 def _promising(plain: np.ndarray, detail: np.ndarray) -> np.ndarray:
-    """Where there is more evidence than a speck that the smoothing is sure to remove."""
+    """Where there is more evidence nearby than the cheapest boundary would cost."""
     votes = _votes(plain, detail)
     nearby = cv2.boxFilter(votes, -1, (5, 5), normalize=False)
     return ((nearby > LEAST_BOUNDARY) & (votes > 0)).view(np.uint8)
