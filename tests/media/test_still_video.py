@@ -62,5 +62,5 @@ def test_a_long_video_changes_on_time_can_be_sought_and_is_mostly_not_encoded(
     assert [frame.pts * frame.time_base for frame in frames] == times
     for frame, level in zip(frames, levels, strict=True):
         assert abs(frame.to_ndarray()[:50] - (level + texture)).mean() < 2
-    assert [i for i, frame in enumerate(frames) if frame.key_frame] == [0, 241, 482, 723]
-    assert len(encoded) < 80
+    assert [i for i, frame in enumerate(frames) if frame.key_frame] == [0, 250, 500, 750]
+    assert len(encoded) == 6

@@ -1,8 +1,8 @@
 """Writing a video that seldom changes, without encoding its repeats.
 
 In H.264 a frame that says "as before" is the same few bytes whatever the picture, apart from a
-counter that x264 wraps at 16. So whole turns of that counter are kept from the encoder, and filled
-in with frames that it made once for a blank picture.
+counter. So repeats are kept from the encoder and filled in with one such frame, which it made for a
+blank picture, and every frame's counter is set to its true place.
 """
 
 from collections.abc import Sequence
@@ -14,8 +14,11 @@ from av.video.frame import PictureType
 
 from cleanplate.media.encoding import Encoding, VideoWriter
 
-_TURN = 16
-_KEYFRAME_EVERY = 15 * _TURN + 1  # within x264's own 250
+_KEYFRAME_EVERY = 250  # x264's own limit
+# How x264 starts a P-frame: start code, unit type, first block, slice type and parameter set.
+# The counter (frame_num) takes the next four bits.
+_P_FRAME = 0x00000001_41 << 7 | 0b1_00110_1
+_HEAD_BYTES, _BITS_AFTER_COUNTER = 7, 5
 
 
 def still_h264(quality: str, cores: int) -> Encoding:
@@ -30,32 +33,20 @@ class StillVideoWriter(VideoWriter):
     """For `still_h264`. A picture that repeats the one before costs next to nothing."""
 
     _planes: Sequence[np.ndarray] = ()
-    _latest: av.VideoFrame
-    _repeats = 0
     _muxed = 0
     _keyframe = 0
 
     def write(self, planes: Sequence[np.ndarray]) -> None:
-        is_key = (self._count + self._repeats) % _KEYFRAME_EVERY == 0
+        is_key = self._count % _KEYFRAME_EVERY == 0
         if not is_key and all(map(_is_same, planes, self._planes)):
-            self._repeats += 1
+            self._count += 1
             return
-        self._settle_repeats()
-        self._planes, self._latest = tuple(planes), self._frame(planes)
+        self._planes, frame = tuple(planes), self._frame(planes)
         if is_key:
-            self._latest.pict_type = PictureType.I
-        self._encode(self._latest)
-        self._latest.pict_type = PictureType.NONE  # for its repeats
-
-    def _settle_repeats(self) -> None:
-        turns, rest = divmod(self._repeats, _TURN)
-        for _ in range(rest):
-            self._encode(self._latest)
-        self._count += turns * _TURN
-        self._repeats = 0
+            frame.pict_type = PictureType.I
+        self._encode(frame)
 
     def _drain(self) -> None:
-        self._settle_repeats()
         super()._drain()
         self._fill_until(self._count)
 
@@ -63,26 +54,39 @@ class StillVideoWriter(VideoWriter):
         self._fill_until(index)
         if packet.is_keyframe:
             self._keyframe = index
-        super()._mux(packet, index)
+            super()._mux(packet, index)
+        else:
+            self._mux_p_frame(bytes(packet), index)
         self._muxed = index + 1
 
     def _fill_until(self, stop: int) -> None:
         for index in range(self._muxed, stop):
-            packet: av.Packet = av.Packet(self._as_before[(index - self._keyframe - 1) % _TURN])
-            packet.stream, packet.time_base = self._stream, self._tick
-            packet.pts = packet.dts = int(self._stamps[index])
-            super()._mux(packet, index)
+            self._mux_p_frame(self._as_before, index)
+
+    def _mux_p_frame(self, data: bytes, index: int) -> None:
+        packet: av.Packet = av.Packet(_numbered(data, index - self._keyframe))
+        packet.stream, packet.time_base = self._stream, self._tick
+        packet.pts = packet.dts = int(self._stamps[index])
+        super()._mux(packet, index)
 
     @cached_property
-    def _as_before(self) -> list[bytes]:
-        """The turn that follows a keyframe. Mid-grey is coded exactly, so nothing is touched up."""
+    def _as_before(self) -> bytes:
+        """Mid-grey is coded exactly, so its repeat touches nothing up."""
         codec = av.CodecContext.create("libx264", "w")
         self._configure(codec)
         grey = self._frame([np.full_like(plane, 128) for plane in self._planes])
         packets = []
-        for grey.pts in range(_TURN + 1):
+        for grey.pts in range(2):
             packets += codec.encode(grey)
-        return [bytes(packet) for packet in (packets + codec.encode(None))[1:]]
+        return bytes((packets + codec.encode(None))[1])
+
+
+def _numbered(p_frame: bytes, counter: int) -> bytes:
+    head, after = divmod(int.from_bytes(p_frame[:_HEAD_BYTES]), 1 << _BITS_AFTER_COUNTER)
+    if head >> 4 != _P_FRAME:
+        raise RuntimeError("This build of x264 lays its frames out in an unknown way.")
+    head = (_P_FRAME << 4 | counter % 16) << _BITS_AFTER_COUNTER | after
+    return head.to_bytes(_HEAD_BYTES) + p_frame[_HEAD_BYTES:]
 
 
 def _is_same(plane: np.ndarray, other: np.ndarray) -> bool:
