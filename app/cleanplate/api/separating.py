@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import closing
+from copy import deepcopy
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -20,14 +21,13 @@ from cleanplate.memory import release_freed_memory
 from cleanplate.parallel import with_head_start
 from cleanplate.picture import Frame, Picture, PictureFormat
 from cleanplate.separation.glimpse import glimpse, glimpse_frames
+from cleanplate.separation.sampling import most_samples
 from cleanplate.settings import Settings
 
 if TYPE_CHECKING:
     from cleanplate.separation.scene import Scene
 
 _OVERVIEW_FRAMES = 16
-# So many first frames are kept as samples in any case, so decoding them early takes no memory.
-_EARLY_FRAMES, _EARLY_PIXELS = 96, 200_000_000
 # Spent samples are handed back past this size. Below it they are small, and keeping them holds a
 # short clip's peak memory near a long one's.
 _LARGE_PIXELS = 1_000_000
@@ -78,7 +78,8 @@ def warm_up() -> None:
 
 
 def _spread(source: Source, count: int, settings: Settings) -> list[Picture]:
-    return [frame.picture for frame in source.spread(count, settings.start, settings.end)]
+    # Copied, since one frame of a decoder keeps all of that decoder's memory in use.
+    return [deepcopy(frame.picture) for frame in source.spread(count, settings.start, settings.end)]
 
 
 def _given_background(source: Source, settings: Settings, job: Job) -> Picture | None:
@@ -96,7 +97,8 @@ def _model(source: Source, settings: Settings, given: Picture | None, job: Job) 
             job.on_progress(Progress("Compiling for this computer (first run only)", None))
 
     reading = Reading(source, settings, job)
-    early = min(_EARLY_PIXELS // (source.format.width * source.format.height), _EARLY_FRAMES)
+    # So many first frames are kept as samples in any case, so decoding them early takes no memory.
+    early = most_samples(source.format)
     with (
         closing(source.frames(settings.start, settings.end)) as decoded,
         with_head_start(decoded, early) as frames,

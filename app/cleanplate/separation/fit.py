@@ -16,7 +16,7 @@ from cleanplate.separation.samples import Samples, samples_of
 from cleanplate.separation.scaling import plane_zeros, resized_view, view_of, view_shape
 from cleanplate.separation.scan import Window
 from cleanplate.separation.seed import commonest, find_seed, settled
-from cleanplate.separation.solve import Solution, solve, with_tint, without_suspects
+from cleanplate.separation.solve import Solution, matrix_of, solve, with_tint
 from cleanplate.separation.threads import each
 from cleanplate.settings import Settings
 from rpca_core.parallel import serial_blas
@@ -87,12 +87,9 @@ def _solve(
     size = thumbnails[0].shape[1:]
     seed, noise = resized_view(seed, size), resized_view(noise, size) / 2
     light = measure_light(thumbnails, seed)
-    columns = without_suspects(thumbnails, seed, noise, light)
-    for index, column in enumerate(columns):
-        column[samples.canvas.uncovered(index, size)] = np.nan
-    solution = solve(columns, rank, job)
+    solution = solve(matrix_of(thumbnails, samples.canvas, seed, noise, light), size, rank, job)
 
-    residuals = columns[: samples.frame_count]
+    residuals = np.empty((samples.frame_count, *size), np.float32)
     for index, residual in enumerate(residuals):
         low_rank = combined(solution.coefficients[index], solution.images)
         np.subtract(thumbnails[index][0], low_rank, out=residual)

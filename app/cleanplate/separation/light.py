@@ -7,6 +7,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from cleanplate.separation.kernels import kernel
+
+f32 = np.float32
+
 _BLOCK = 4  # pixels of a thumbnail
 _DARK = 8  # keeps ratios of near-black pixels tame
 _FLAT = 0.002  # relative texture energy below which a block says little
@@ -42,16 +46,34 @@ class Light:
         self, index: int, view: np.ndarray, reference: np.ndarray, noise: np.ndarray
     ) -> np.ndarray:
         """1 where a frame's view differs from the reference by more than noise and light allow."""
-        lit = self.relit(index, reference)
-        slack = 4 * self.unevenness[index] * (lit[0] + _DARK)
-        # Sky and lamps do not follow the light: allow anything from no change to past the gain.
-        leeway = np.abs(lit[0] - reference[0]) / 2
-        excess = np.abs(view[0] - (lit[0] + reference[0]) / 2) - 1.4 * leeway
-        colour = cv2.max(cv2.absdiff(view[1], lit[1]), cv2.absdiff(view[2], lit[2]))
-        return (
-            (excess > 6 + 3.5 * noise[0] + slack)
-            | (colour > 4 + 3.5 * noise[1] + slack / 4 + leeway / 3)
-        ).view(np.uint8)
+        gain = cv2.resize(self.local_gain[index], reference.shape[:0:-1])
+        return _unexplained(view, reference, noise, gain, self.tint[index], self.unevenness[index])
+
+
+@kernel
+def _unexplained(
+    view: np.ndarray,
+    reference: np.ndarray,
+    noise: np.ndarray,
+    gain: np.ndarray,
+    tint: np.ndarray,
+    unevenness: np.float32,
+) -> np.ndarray:
+    mask = np.empty(gain.shape, np.uint8)
+    blue_tint, red_tint = tint[0], tint[1]
+    for y in range(gain.shape[0]):
+        for x in range(gain.shape[1]):
+            known, lit = reference[0, y, x], reference[0, y, x] * gain[y, x]
+            slack = f32(4) * unevenness * (lit + f32(_DARK))
+            # Sky and lamps do not follow the light: allow anything from no change to past the gain.
+            leeway = abs(lit - known) / f32(2)
+            excess = abs(view[0, y, x] - (lit + known) / f32(2)) - f32(1.4) * leeway
+            blue = abs(view[1, y, x] - reference[1, y, x] * gain[y, x] - blue_tint)
+            red = abs(view[2, y, x] - reference[2, y, x] * gain[y, x] - red_tint)
+            allowed = f32(4) + f32(3.5) * noise[1, y, x] + slack / f32(4) + leeway / f32(3)
+            is_brighter_or_darker = excess > f32(6) + f32(3.5) * noise[0, y, x] + slack
+            mask[y, x] = is_brighter_or_darker | (max(blue, red) > allowed)
+    return mask
 
 
 def measure_light(thumbnails: Sequence[np.ndarray], reference: np.ndarray) -> Light:

@@ -9,11 +9,10 @@ from cleanplate.job import Job
 from cleanplate.picture import Picture
 from cleanplate.separation.canvas import Canvas, canvas_for
 from cleanplate.separation.light import measure_light
+from cleanplate.separation.sampling import MOST_SAMPLES
 from cleanplate.separation.scaling import resized_view, view_of, view_shape
 from cleanplate.separation.scan import Window
 from cleanplate.separation.threads import each
-
-_MOST_SAMPLES = 56
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def samples_of(window: Window, guests: Sequence[Picture], job: Job) -> Samples:
     Those that show the same scene in like light join the samples, and reveal what lies behind a
     subject that rests for the whole window.
     """
-    chosen = _chosen(window, _MOST_SAMPLES - len(guests))
+    chosen = _chosen(window, MOST_SAMPLES - len(guests))
     indices, pictures = list(chosen), list(chosen.values())
     shape, size = view_shape(pictures[0].format), window.thumbnails[0].shape[1:]
     canvas = canvas_for(window.poses, chosen)

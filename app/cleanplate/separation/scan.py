@@ -11,12 +11,11 @@ import numpy as np
 
 from cleanplate.picture import Frame, Picture
 from cleanplate.separation import camera, cuts
+from cleanplate.separation.sampling import least_needed, most_samples
 from cleanplate.separation.scaling import resized_view, view_of, view_shape
 
 WINDOW_FRAMES = 1600  # the last window of a shot may be half as long again
 OVERLAP_FRAMES = 150
-MOST_SAMPLES = 96
-SAMPLE_BYTES = 1_200_000_000
 FARTHEST_TRAVEL = 0.2  # of the picture's size; past it, one background cannot serve
 _LIGHT_STEP = 0.12
 
@@ -35,7 +34,7 @@ class Window:
     thumbnails: list[np.ndarray] = field(default_factory=list)
     poses: list[np.ndarray] = field(default_factory=list)
     samples: dict[int, Picture] = field(default_factory=dict)  # by index in the window
-    stride: int = 1
+    origin: int = 0  # frames that were gathered before it, and split off
     # The first frame at each level of brightness, so that a brief change of light is sampled too.
     by_light: dict[int, tuple[int, Picture]] = field(default_factory=dict)
 
@@ -43,13 +42,12 @@ class Window:
         return len(self.times)
 
     def add(self, frame: Frame, thumbnail: np.ndarray, pose: np.ndarray) -> None:
-        if not self.samples or len(self) - next(reversed(self.samples)) >= self.stride:
-            self.samples[len(self)] = frame.picture
-            if len(self.samples) > _most_samples(frame.picture):
-                self.samples = dict(list(self.samples.items())[::2])
-                self.stride *= 2
+        most = most_samples(frame.picture.format)
+        self.samples[len(self)] = frame.picture
+        if len(self.samples) > most:
+            del self.samples[least_needed(self.samples, self.origin)]
         level = round(math.log(max(cv2.mean(thumbnail[0])[0], 0) + 8) / _LIGHT_STEP)
-        if len(self.by_light) < _most_samples(frame.picture) // 8:
+        if len(self.by_light) < most // 5:
             self.by_light.setdefault(level, (len(self), frame.picture))
         self.times.append(frame.time)
         self.thumbnails.append(thumbnail.astype(np.float16))
@@ -59,6 +57,7 @@ class Window:
         return replace(
             self,
             first=self.first + start,
+            origin=self.origin + start,
             after_cut=self.after_cut and start == 0,
             overlap=self.overlap if start == 0 else 0,
             times=self.times[start:stop],
@@ -69,11 +68,6 @@ class Window:
                 k: (i - start, p) for k, (i, p) in self.by_light.items() if start <= i < stop
             },
         )
-
-
-def _most_samples(picture: Picture) -> int:
-    size = sum(plane.nbytes for plane in picture.planes)
-    return min(max(SAMPLE_BYTES // size, 12), MOST_SAMPLES)
 
 
 @dataclass

@@ -7,6 +7,7 @@ import numpy as np
 
 import rpca_core
 from cleanplate.job import Job
+from cleanplate.separation.canvas import Canvas
 from cleanplate.separation.light import Light
 from cleanplate.separation.morphology import grown
 
@@ -26,26 +27,28 @@ class Solution:
     converged: bool
 
 
-def without_suspects(
-    thumbnails: list[np.ndarray], seed: np.ndarray, noise: np.ndarray, light: Light
+def matrix_of(
+    thumbnails: list[np.ndarray], canvas: Canvas, seed: np.ndarray, noise: np.ndarray, light: Light
 ) -> np.ndarray:
-    """The thumbnails' brightness, with the seed painted over whatever light does not explain.
+    """Each thumbnail's brightness as a column, with the seed over whatever light does not explain.
 
     A subject that stays is low rank, so the solver would take it in. Painting is safer than
     leaving the entries out, which lets the solver invent values where most are missing.
     """
-    brightness = np.array([thumbnail[0] for thumbnail in thumbnails], np.float32)
-    for index, (out, thumbnail) in enumerate(zip(brightness, thumbnails, strict=True)):
-        suspect = light.unexplained(index, thumbnail.astype(np.float32), seed, noise)
+    brightness = np.empty((len(thumbnails), *seed.shape[1:]), np.float32)
+    for index, out in enumerate(brightness):
+        thumbnail = thumbnails[index].astype(np.float32)
+        out[:] = thumbnail[0]
+        suspect = light.unexplained(index, thumbnail, seed, noise)
         if suspect.any():
             cv2.copyTo(light.relit(index, seed)[0], grown(suspect), out)
-    return brightness
+        out[canvas.uncovered(index, out.shape)] = np.nan
+    return cv2.transpose(brightness.reshape(len(brightness), -1))
 
 
-def solve(brightness: np.ndarray, rank: int | None, job: Job) -> Solution:
-    """Split the grey thumbnails, one column each. NaN is missing."""
-    count = len(brightness)
-    matrix = brightness.reshape(count, -1).T
+def solve(matrix: np.ndarray, size: tuple[int, ...], rank: int | None, job: Job) -> Solution:
+    """Split the grey thumbnails of that size, one column each. NaN is missing."""
+    count = matrix.shape[1]
     result = rpca_core.altproj(
         matrix,
         rank and min(rank, *matrix.shape),
@@ -62,7 +65,7 @@ def solve(brightness: np.ndarray, rank: int | None, job: Job) -> Solution:
         images = (result.left[:, :kept] * result.singular_values[:kept] / scale).T
         coefficients = result.right[:kept].T * scale
     return Solution(
-        images.reshape(-1, *brightness.shape[1:]).astype(np.float32, order="C"),
+        images.reshape(-1, *size).astype(np.float32, order="C"),
         coefficients.astype(np.float32, order="C"),
         np.sort(result.spectrum)[::-1],
         tuple(result.history),
