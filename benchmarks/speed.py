@@ -152,6 +152,7 @@ def settings(bench: Bench) -> Iterator[str]:
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed copy has its bytecode
     tables = {table.__name__: table for table in (peers, length, sizes, settings)}
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(sys.argv[1]), Path(folder))
