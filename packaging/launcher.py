@@ -1,5 +1,6 @@
 """What the bundle runs."""
 
+import multiprocessing
 import os
 import sys
 
@@ -18,4 +19,5 @@ else:
 
 from cleanplate.cli import main  # noqa: E402 - after the caches are placed
 
+multiprocessing.freeze_support()  # a batch's other processes start here too
 main()

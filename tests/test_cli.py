@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from dataclasses import fields
@@ -13,6 +14,7 @@ import pytest
 
 import cleanplate
 from cleanplate import cli
+from cleanplate.batch import Batch
 from cleanplate.settings import Settings
 from cleanplate.settings_file import load_settings
 from media_files import passing_square, read_video, write_video
@@ -132,7 +134,7 @@ def test_a_batch_goes_past_bad_inputs_and_keeps_stems_apart(run, clip, tmp_path,
 def test_an_existing_output_is_settled_before_any_work(run, clip, tmp_path, monkeypatch):
     (tmp_path / "clip_plate.png").write_text("mine")
     with monkeypatch.context() as patch:
-        patch.setattr("cleanplate.batch.Batch._separate", None)
+        patch.setattr("cleanplate.batch._Order._separate", None)
         code, _, messages = run("separate", clip, "--export", "plate")
     assert (code, (tmp_path / "clip_plate.png").read_text()) == (1, "mine")
     assert "--overwrite" in messages
@@ -213,3 +215,23 @@ def test_running_out_of_room_gets_one_line_and_leaves_nothing(run, clip, tmp_pat
     assert (code, written(tmp_path)) == (1, [])
     assert messages.startswith("Error: Cannot write to")
     assert messages.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("cores", "side", "at_once"), [(2, 64, 2), (2, 1400, 1), (8, 1400, 2), (64, 64, 8)]
+)
+def test_a_batch_takes_as_many_clips_as_fill_the_cores(tmp_path, monkeypatch, cores, side, at_once):
+    clip = write_video(tmp_path / "plain.mp4", np.zeros((2, side, side, 3), np.uint8))
+    together, running, counts = threading.Barrier(at_once, timeout=30), set(), []
+
+    def work(_, task, *__):
+        running.add(task)
+        together.wait()
+        time.sleep(0.2)  # for one too many to start
+        counts.append(len(running))
+        running.remove(task)
+
+    monkeypatch.setattr("cleanplate.batch.usable_cores", lambda: cores)
+    monkeypatch.setattr(Batch, "_run", work)
+    Batch([clip] * 2 * at_once, tmp_path, ["plate"], Settings()).run(print, print)
+    assert max(counts) == at_once

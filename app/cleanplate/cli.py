@@ -15,6 +15,7 @@ import typer
 
 from cleanplate.errors import CleanplateError
 from cleanplate.export.kinds import DEFAULT_KINDS, KINDS, chosen_kinds
+from cleanplate.job import STOP_SIGNALS
 from cleanplate.settings import Settings
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
@@ -162,7 +163,7 @@ def separate(
     ] = None,
     jobs: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Inputs at once. Default: one for every four cores."),
+        typer.Option(min=1, metavar="N", help="Inputs at once. Default: enough to fill the cores."),
     ] = None,
     as_json: Annotated[bool, _option("--json", None, "Print the results as JSON.")] = False,
     quiet: Annotated[bool, _option("--quiet", None, "Show only errors and notes.", "-q")] = False,
@@ -235,9 +236,9 @@ def _on_interrupt(cancel: Callable[[], None]) -> Iterator[None]:
         signal.signal(number, signal.SIG_DFL)
         cancel()
 
-    stops = (s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP"))
     # One that was told to ignore hang-ups, as by nohup, goes on ignoring them.
-    before = {s: signal.signal(s, handle) for s in stops if signal.getsignal(s) != signal.SIG_IGN}
+    heeded = (s for s in STOP_SIGNALS if signal.getsignal(s) != signal.SIG_IGN)
+    before = {s: signal.signal(s, handle) for s in heeded}
     try:
         yield
     finally:
