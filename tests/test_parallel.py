@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from cleanplate.parallel import with_head_start
+from cleanplate.parallel import in_background, mapped_ahead, with_head_start
 
 
 @pytest.mark.parametrize("length", [0, 3, 5, 9])
@@ -31,3 +31,18 @@ def test_an_error_in_a_head_start_comes_in_its_turn():
         assert (next(items), next(items)) == (1, 0.5)
         with pytest.raises(ZeroDivisionError):
             next(items)
+
+
+@pytest.mark.parametrize("length", [0, 3, 4, 30])
+@pytest.mark.parametrize("bundle", [1, 4])
+def test_bundles_lose_no_item_and_keep_the_order(length, bundle):
+    taken = []
+    with in_background(taken.append, bundle=bundle) as take:
+        for square in mapped_ahead(lambda n: n * n, range(length), 2, bundle):
+            take(square)
+    assert taken == [n * n for n in range(length)]
+
+
+def test_an_error_in_the_last_part_of_a_bundle_is_raised():
+    with pytest.raises(ZeroDivisionError), in_background(lambda n: 1 / n, bundle=4) as take:
+        take(0)

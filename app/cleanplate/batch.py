@@ -154,6 +154,6 @@ def _cores_for(path: Path) -> float:
 
     # What is wrong with an input is told by its own task.
     with suppress(Exception), open_source(path) as source:
-        cores = source.format.width * source.format.height / _PIXELS_A_CORE
+        cores = source.format.pixels / _PIXELS_A_CORE
         return min(max(cores, _FEWEST_CORES), _MOST_CORES)
     return _MOST_CORES

@@ -11,46 +11,62 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WAITING = 3  # items queued beyond those being worked on
+_WAITING = 3  # bundles queued beyond those being worked on
+_BUNDLE_PIXELS, _LARGEST_BUNDLE = 1_300_000, 16
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def bundle_for(pixels: int) -> int:
+    """How many frames of that size to hand to a thread at a time, so that waking it is worth it."""
+    return min(max(_BUNDLE_PIXELS // pixels, 1), _LARGEST_BUNDLE)
+
+
 @contextmanager
 def in_background(
-    work: Callable[[Item], None], threads: int = 1
+    work: Callable[[Item], None], threads: int = 1, bundle: int = 1
 ) -> Iterator[Callable[[Item], None]]:
     """Give a function that queues an item for `work`, and raises any error of an earlier one.
 
     One thread keeps the order. Leaving waits for the queue, or drops it after an error.
     """
-    pending: deque[Future[None]] = deque()
+    pending: deque[Future[list[None]]] = deque()
+    gathered: list[Item] = []
 
     def submit(item: Item) -> None:
-        if len(pending) >= threads + _WAITING:
-            pending.popleft().result()
-        pending.append(pool.submit(work, item))
+        gathered.append(item)
+        if len(gathered) == bundle:
+            if len(pending) >= threads + _WAITING:
+                pending.popleft().result()
+            pending.append(pool.submit(_each, work, gathered.copy()))
+            gathered.clear()
 
     with _pool(threads) as pool:
         yield submit
+        pending.append(pool.submit(_each, work, gathered))
         for future in pending:
             future.result()
 
 
 def mapped_ahead(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int, bundle: int = 1
 ) -> Generator[Result]:
     """Like `map`, with the next few results worked out meanwhile."""
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[list[Result]]] = deque()
+    items = iter(items)
     with _pool(threads) as pool:
-        for item in items:
-            pending.append(pool.submit(work, item))
+        while gathered := list(islice(items, bundle)):
+            pending.append(pool.submit(_each, work, gathered))
             if len(pending) > threads:
-                yield pending.popleft().result()
+                yield from pending.popleft().result()
         while pending:
-            yield pending.popleft().result()
+            yield from pending.popleft().result()
+
+
+def _each(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+    return [work(item) for item in items]
 
 
 @contextmanager

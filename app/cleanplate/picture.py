@@ -28,6 +28,10 @@ class PictureFormat:
     matrix: Literal["bt601", "bt709"] = "bt709"
     levels: tuple[int, int] = (0, 255)
 
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:

@@ -51,7 +51,7 @@ def separate(
         if job.on_preview and (few := _spread(source, glimpse_frames(source.format), settings)):
             job.on_preview(glimpse(few))
         scene = _model(source, settings, _given_background(source, settings, job), job)
-        if source.format.width * source.format.height > _LARGE_PIXELS:
+        if source.format.pixels > _LARGE_PIXELS:
             release_freed_memory()
         job.report("Done", 1)
     except BaseException:

@@ -121,7 +121,7 @@ def _difference(path: Path, clip: Clip) -> Iterator[Take]:
     format = clip.source.format
     # Signed and wide enough to be exact, in types that image-analysis programs read.
     dtype = np.dtype(np.int16 if format.bits == 8 else np.float32)
-    values = format.width * format.height * (1 if format.layout == "grey" else 3)
+    values = format.pixels * (1 if format.layout == "grey" else 3)
     with stack_writer(path, len(clip.times) * values * dtype.itemsize) as append:
         yield lambda layers: append(np.subtract(layers.frame, layers.background, dtype=dtype))
 

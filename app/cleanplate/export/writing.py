@@ -16,7 +16,7 @@ from cleanplate.job import Job
 from cleanplate.layers import Layers
 from cleanplate.media import Source
 from cleanplate.media.images import write_still
-from cleanplate.parallel import in_background, usable_cores
+from cleanplate.parallel import bundle_for, in_background, usable_cores
 from cleanplate.picture import Picture
 from cleanplate.settings import Settings
 
@@ -73,7 +73,8 @@ def _write_frames(
 ) -> None:
     with ExitStack() as stack:
         writers = [stack.enter_context(WRITERS[kind](path, clip)) for kind, path in paths.items()]
-        takers = [stack.enter_context(in_background(writer)) for writer in writers]
+        bundle = bundle_for(clip.source.format.pixels)
+        takers = [stack.enter_context(in_background(writer, bundle=bundle)) for writer in writers]
         stream = frames()
         if isinstance(stream, Generator):
             stack.enter_context(closing(stream))

@@ -39,7 +39,7 @@ class VideoSource(Source):
         self.format = self._convert.format
         check_size(path, self.format.width, self.format.height)
         self.set_up = set_up_for(first)
-        self._pixels = self.format.width * self.format.height
+        self._pixels = self.format.pixels
         self._lead = int(first.interlaced_frame)  # deinterlacing looks at the frame before
         if (self.format.layout, self.format.bits) == ("grey", 16):
             self._convert.stretch_for(frame for _, frame in self._spread(8, None, None))

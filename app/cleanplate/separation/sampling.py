@@ -12,7 +12,7 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 def most_samples(format: PictureFormat) -> int:
     planes = {"yuv420": 1.5, "rgb": 3, "grey": 1}[format.layout]
-    size = format.width * format.height * planes * format.bits / 8
+    size = format.pixels * planes * format.bits / 8
     return min(max(int(_SAMPLE_BYTES / size), _FEWEST_SAMPLES), MOST_SAMPLES)
 
 
