@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -16,7 +16,7 @@ from cleanplate.job import Job
 from cleanplate.layers import Layers
 from cleanplate.media import Source
 from cleanplate.parallel import bundle_for, mapped_ahead, usable_cores
-from cleanplate.picture import Picture
+from cleanplate.picture import Frame, Picture
 from cleanplate.settings import Settings
 
 if TYPE_CHECKING:
@@ -82,16 +82,20 @@ class Separation:
         scene, settings = self._scene, self.settings
         # Two stages share the cores. More threads than cores would only queue for Python's lock.
         threads = min((usable_cores() + 1) // 2, _MOST_THREADS)
-        ahead = partial(mapped_ahead, threads=threads, bundle=bundle_for(self.format.pixels))
+        bundle = bundle_for(self.format.pixels)
         indices = self._with_neighbours(start, len(self))
-        with (
-            closing(self._source.frames(self.times[indices[0]])) as frames,
-            closing(
-                ahead(lambda pair: scene.judge(*pair, settings), zip(indices, frames, strict=False))
-            ) as verdicts,
-        ):
-            groups = (group for group in _among_neighbours(verdicts) if group[0].index >= start)
-            yield from ahead(lambda group: scene.layers(*group, settings), groups)
+
+        def judge(pair: tuple[int, Frame]) -> Verdict:
+            return scene.judge(*pair, settings)
+
+        def draw(group: tuple[Verdict, list[Verdict]]) -> Layers:
+            return scene.layers(*group, settings)
+
+        with closing(self._source.frames(self.times[indices[0]])) as frames:
+            numbered = zip(indices, frames, strict=False)
+            with closing(mapped_ahead(judge, numbered, threads, bundle)) as verdicts:
+                groups = (group for group in _among_neighbours(verdicts) if group[0].index >= start)
+                yield from mapped_ahead(draw, groups, threads, bundle)
 
     def _with_neighbours(self, start: int, stop: int) -> range:
         return range(max(start - 1, 0), min(stop + 1, len(self)))

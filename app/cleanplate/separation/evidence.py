@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from cleanplate.separation.kernels import kernel
-from cleanplate.separation.morphology import grown, shrunk
 
 f32 = np.float32
 
@@ -12,7 +11,7 @@ f32 = np.float32
 _DEVIATIONS, _BRIGHTNESS_FLOOR, COLOUR_FLOOR = f32(3), f32(5), f32(3)
 # Thin lines and specks are faint at the size of a view, but stand out from their surroundings.
 _DETAIL_DEVIATIONS, _DETAIL_FLOOR = f32(4), f32(1)
-_DETAIL_RADIUS = 3
+_WIDEST_DETAIL = np.ones((7, 7), np.uint8)
 # Evidence for a match, a plain change and a detail. A boundary costs 2 to 8 a pixel.
 MATCH, _CHANGE, _DETAIL = f32(-2), f32(7.5), f32(25)
 # Filters are several times faster on whole numbers. These are steps to a grey level.
@@ -30,8 +29,8 @@ def evidence_of(
     change, capped, colour = _differences(view, background)
     # Near subjects, and where the model is off, a frame is noisier than the scene usually is.
     unrest = cv2.blur(capped, (31, 31))
-    hollows = shrunk(grown(change, _DETAIL_RADIUS), _DETAIL_RADIUS)
-    bumps = grown(shrunk(change, _DETAIL_RADIUS), _DETAIL_RADIUS)
+    hollows = cv2.morphologyEx(change, cv2.MORPH_CLOSE, _WIDEST_DETAIL)
+    bumps = cv2.morphologyEx(change, cv2.MORPH_OPEN, _WIDEST_DETAIL)
     # Codecs store colour coarsely, so it spills past a subject's edge.
     colour = cv2.erode(colour, _CROSS)
     return _weigh(change, colour, noise, unrest, hollows, bumps, f32(keenness))

@@ -12,50 +12,90 @@ class Regions:
     """Each region's area, mean change of colour, and sharpness: its new edges over its contrast."""
 
     def __init__(self, mask: np.ndarray, view: np.ndarray, background: np.ndarray) -> None:
-        count, labels = cv2.connectedComponents(mask)
-        self._shape = mask.shape
-        self._pixels = np.flatnonzero(mask.view(bool))
-        self._labels = labels.take(self._pixels)
+        count, labels = labelled(mask)
+        self._shape, self._runs = mask.shape, _runs_of(labels)
         sums = np.zeros((5, count))
-        _sum_outlines(self._pixels, labels, view, background, sums)
+        _sum_outlines(self._runs, mask, view, background, sums)
         self.area, brightness, colour, length, outline = sums
-        self.colour = colour / np.maximum(self.area, 1)
-        contrast = np.minimum(brightness / np.maximum(self.area, 1) + self.colour, _AMPLE_CONTRAST)
+        self._divisor = np.maximum(self.area, 1)
+        self.colour = colour / self._divisor
+        contrast = np.minimum(brightness / self._divisor + self.colour, _AMPLE_CONTRAST)
         self.sharpness = (outline + 1e-6) / (contrast * length + 1e-6)
 
-    def share(self, where: np.ndarray) -> np.ndarray:
-        counts = np.bincount(self._labels, where.take(self._pixels), len(self.area))
-        return counts / np.maximum(self.area, 1)
+    def share(self, mask: np.ndarray) -> np.ndarray:
+        return _counts(self._runs, mask, len(self.area)) / self._divisor
 
     def mask(self, chosen: np.ndarray) -> np.ndarray:
-        mask = np.zeros(self._shape, np.uint8)
-        mask.put(self._pixels, (chosen & (self.area > 0)).take(self._labels))
-        return mask
+        return _painted(self._runs, chosen & (self.area > 0), self._shape)
+
+
+def labelled(mask: np.ndarray, connectivity: int = 8) -> tuple[int, np.ndarray]:
+    """The count and the labels of a view's regions. In 16 bits OpenCV wakes no threads for it."""
+    return cv2.connectedComponents(mask, connectivity=connectivity, ltype=cv2.CV_16U)
+
+
+@kernel
+def _runs_of(labels: np.ndarray) -> np.ndarray:
+    """The region, row, start and stop of each stretch of a row that is in a region."""
+    height, width = labels.shape
+    runs = np.empty((height * (width // 2 + 1), 4), np.uint32)
+    count = 0
+    for y in range(height):
+        before = 0
+        for x in range(width):
+            if labels[y, x] != before:
+                if before:
+                    runs[count - 1, 3] = x
+                before = labels[y, x]
+                if before:
+                    runs[count, 0], runs[count, 1], runs[count, 2] = before, y, x
+                    runs[count, 3] = width
+                    count += 1
+    return runs[:count]
+
+
+@kernel
+def _counts(runs: np.ndarray, mask: np.ndarray, regions: int) -> np.ndarray:
+    counts = np.zeros(regions)
+    for run in runs:
+        count = 0
+        for x in range(run[2], run[3]):
+            count += mask[run[1], x]
+        counts[run[0]] += count
+    return counts
+
+
+@kernel
+def _painted(runs: np.ndarray, chosen: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    mask = np.zeros(shape, np.uint8)
+    for run in runs:
+        if chosen[run[0]]:
+            for x in range(run[2], run[3]):
+                mask[run[1], x] = 1
+    return mask
 
 
 @kernel
 def _sum_outlines(
-    pixels: np.ndarray,
-    regions: np.ndarray,
-    view: np.ndarray,
-    background: np.ndarray,
-    sums: np.ndarray,
+    runs: np.ndarray, mask: np.ndarray, view: np.ndarray, background: np.ndarray, sums: np.ndarray
 ) -> None:
     """For each region: area, change of brightness and of colour, length of rim, new edges on it."""
-    height, width = regions.shape
-    for pixel in pixels:
-        y, x = divmod(pixel, width)
-        if not (0 < y < height - 1 and 0 < x < width - 1):
+    height, width = mask.shape
+    for run in runs:
+        region, y = run[0], np.int64(run[1])
+        if not 0 < y < height - 1:
             continue
-        region = regions[y, x]
-        sums[0, region] += 1
-        for channel in range(3):
-            sums[1 + min(channel, 1), region] += abs(
-                view[channel, y, x] - background[channel, y, x]
-            )
-        if min(regions[y - 1, x], regions[y + 1, x], regions[y, x - 1], regions[y, x + 1]) == 0:
-            sums[3, region] += 1
-            sums[4, region] += _new_edge(view, background, y, x)
+        area = brightness = colour = length = outline = 0.0
+        for x in range(max(np.int64(run[2]), 1), min(np.int64(run[3]), width - 1)):
+            area += 1
+            brightness += abs(view[0, y, x] - background[0, y, x])
+            for channel in range(1, 3):
+                colour += abs(view[channel, y, x] - background[channel, y, x])
+            if not mask[y - 1, x] & mask[y + 1, x] & mask[y, x - 1] & mask[y, x + 1]:
+                length += 1
+                outline += _new_edge(view, background, y, x)
+        for row, total in enumerate((area, brightness, colour, length, outline)):
+            sums[row, region] += total
 
 
 @kernel

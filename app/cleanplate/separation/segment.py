@@ -6,7 +6,7 @@ import numpy as np
 from cleanplate.separation.evidence import evidence_of
 from cleanplate.separation.excerpt import Excerpt
 from cleanplate.separation.kernels import kernel
-from cleanplate.separation.regions import Regions
+from cleanplate.separation.regions import Regions, labelled
 from cleanplate.separation.shadow import PROVEN, discounted, shade_of
 from cleanplate.separation.smoothing import LEAST_BOUNDARY, smoothed
 from cleanplate.settings import Settings
@@ -110,8 +110,8 @@ def _dull_subjects(changed: Regions, mask: np.ndarray, shade: np.ndarray) -> np.
     return changed.mask(
         (changed.sharpness > _SHARP_OUTLINE)
         & (changed.area > _SMALLEST_DULL_SUBJECT)
-        & (changed.share(mask > 0) < 0.3)
-        & (changed.share(shade >= PROVEN) < 0.1)
+        & (changed.share(mask) < 0.3)
+        & (changed.share((shade >= PROVEN).view(np.uint8)) < 0.1)
     )
 
 
@@ -126,7 +126,7 @@ def _without_holes(mask: np.ndarray, view: np.ndarray, background: np.ndarray) -
     cv2.floodFill(framed, None, (0, 0), (1,))
     holes = (framed[1:-1, 1:-1] == 0).view(np.uint8)
     if len(inside := np.flatnonzero(holes.view(bool))):
-        gaps = cv2.connectedComponents(holes, connectivity=4)[1].take(inside)
+        gaps = labelled(holes, connectivity=4)[1].take(inside)
         seen, known = (image.reshape(3, -1).take(inside, axis=1) for image in (view, background))
         votes = np.bincount(gaps, np.sign(np.abs(seen - known).sum(axis=0) - _SAME))
         mask.put(inside, votes[gaps] > 0)
