@@ -82,11 +82,11 @@ def _sum_outlines(
     """For each region: area, change of brightness and of colour, length of rim, new edges on it."""
     height, width = mask.shape
     for run in runs:
-        region, y = run[0], np.int64(run[1])
+        region, y, start, stop = run
         if not 0 < y < height - 1:
             continue
         area = brightness = colour = length = outline = 0.0
-        for x in range(max(np.int64(run[2]), 1), min(np.int64(run[3]), width - 1)):
+        for x in range(max(start, 1), min(stop, width - 1)):
             area += 1
             brightness += abs(view[0, y, x] - background[0, y, x])
             for channel in range(1, 3):
