@@ -34,6 +34,7 @@ def main() -> None:
         # Whole frames are shared out between the cores, so these pools would only spin.
         for pool in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
             os.environ.setdefault(pool, "1")
+        gc.set_threshold(500_000)  # more than a whole start makes; the work makes few cycles
         _run(separate, "cleanplate separate", arguments[1:], epilog=_KINDS_HELP)
     else:
         _run(window, "cleanplate", arguments)
