@@ -36,13 +36,16 @@ def warped(
     plane: np.ndarray, pose: np.ndarray, shape: Shape, *, outside: float | None = None
 ) -> np.ndarray:
     """A plane or a view moved by `pose` into `shape`; its edge is repeated by default."""
-    if plane.ndim == 3:
-        return np.stack([warped(channel, pose, shape) for channel in plane])
-    matrix = _to_pixels(shape) @ pose @ np.linalg.inv(_to_pixels(plane.shape))
+    matrix = (_to_pixels(shape) @ pose @ np.linalg.inv(_to_pixels(plane.shape[-2:])))[:2]
     border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
-    return cv2.warpAffine(
-        plane, matrix[:2], shape[::-1], borderMode=border, borderValue=(outside or 0,)
-    )
+    moved = np.empty((*plane.shape[:-2], *shape), plane.dtype)
+    for one, out in zip(
+        plane.reshape(-1, *plane.shape[-2:]), moved.reshape(-1, *shape), strict=True
+    ):
+        cv2.warpAffine(
+            one, matrix, shape[::-1], out, borderMode=border, borderValue=(outside or 0,)
+        )
+    return moved
 
 
 def _to_pixels(shape: tuple[int, ...]) -> np.ndarray:

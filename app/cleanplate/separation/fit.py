@@ -7,10 +7,11 @@ import numpy as np
 from cleanplate.job import Job
 from cleanplate.picture import Picture
 from cleanplate.separation.activity import moving_cells
+from cleanplate.separation.basis import PlaneBasis, combined
 from cleanplate.separation.lift import lift
 from cleanplate.separation.light import Light, measure_light
 from cleanplate.separation.measures import with_wobble
-from cleanplate.separation.model import Model, combined
+from cleanplate.separation.model import Model
 from cleanplate.separation.refine import refine
 from cleanplate.separation.samples import Samples, samples_of
 from cleanplate.separation.scaling import plane_zeros, resized_view, view_of, view_shape
@@ -40,7 +41,9 @@ def fit(
         coefficients, typical = light.gain[:, None], np.ones(1, np.float32)
         view_basis = seed[None]
         basis = tuple(
-            canvas.steadied(plane - np.float32(zero), canvas.typical)[None]
+            PlaneBasis(
+                canvas.steadied(plane - np.float32(zero), canvas.typical)[None], zero, format.bits
+            )
             for plane, zero in zip(given.planes, plane_zeros(format), strict=True)
         )
     else:
@@ -98,10 +101,10 @@ def _solve(
 
 def _lift_pictures(
     samples: Samples, coefficients: np.ndarray, visible: np.ndarray, job: Job
-) -> tuple[np.ndarray, ...]:
-    basis = []
-    for channel, zero in enumerate(plane_zeros(samples.pictures[0].format)):
+) -> tuple[PlaneBasis, ...]:
+    basis, format = [], samples.pictures[0].format
+    for channel, zero in enumerate(plane_zeros(format)):
         planes = [picture.planes[channel] for picture in samples.pictures]
         planes = each(job, samples.canvas.steadied, planes, samples.indices)
-        basis.append(lift(planes, zero, coefficients, visible, job))
+        basis.append(PlaneBasis(lift(planes, zero, coefficients, visible, job), zero, format.bits))
     return tuple(basis)

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, TypeVar
 
-import cv2
 import numpy as np
 
 from cleanplate.picture import Picture, PictureFormat
+from cleanplate.separation.basis import PlaneBasis, combined
 from cleanplate.separation.canvas import Canvas
-from cleanplate.separation.kernels import kernel
-from cleanplate.separation.scaling import Shape, plane_zeros, view_shape
+from cleanplate.separation.scaling import Shape, view_shape
 from cleanplate.separation.solve import Solution
 from rpca_core.parallel import read_only
 
@@ -38,7 +37,7 @@ class Model:
     canvas: Canvas
     coefficients: np.ndarray  # frames x rank
     typical: np.ndarray  # the plate's coefficients
-    basis: tuple[np.ndarray, ...]  # per plane, rank x height x width on the canvas
+    basis: tuple[PlaneBasis, ...]  # on the canvas
     view_basis: np.ndarray  # rank x 3 x height x width, at the size of a view
     noise: np.ndarray  # 2 x height x width: brightness and colour, at the size of a view
     solution: Solution
@@ -85,29 +84,7 @@ class Model:
         return self._pictures.get(draw, coefficients, self.canvas.pose(index))
 
     def _draw_planes(self, coefficients: np.ndarray) -> list[np.ndarray]:
-        depth = cv2.CV_8U if self.format.bits == 8 else cv2.CV_16U
-        return [
-            cv2.add(combined(coefficients, basis), float(zero), dtype=depth)
-            for basis, zero in zip(self.basis, plane_zeros(self.format), strict=True)
-        ]
-
-
-def combined(coefficients: np.ndarray, images: np.ndarray) -> np.ndarray:
-    """The weighted sum of the images. BLAS would do it too, but wakes its threads each time."""
-    return _combine(coefficients, images.reshape(len(images), -1)).reshape(images.shape[1:])
-
-
-@kernel
-def _combine(coefficients: np.ndarray, images: np.ndarray) -> np.ndarray:
-    total = np.empty(images.shape[1], np.float32)
-    for start in range(0, len(total), 4096):
-        part = total[start : start + 4096]
-        part[:] = 0
-        for k, weight in enumerate(coefficients):
-            image = images[k, start : start + 4096]
-            for i in range(len(part)):
-                part[i] += weight * image[i]
-    return total
+        return [basis.plane(coefficients) for basis in self.basis]
 
 
 def _plane_shapes(format: PictureFormat) -> list[Shape]:

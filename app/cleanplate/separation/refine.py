@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from cleanplate.job import Job
+from cleanplate.separation.basis import combined
 from cleanplate.separation.lift import lift
 from cleanplate.separation.light import Light
 from cleanplate.separation.measures import Spread, with_wobble
-from cleanplate.separation.model import combined
 from cleanplate.separation.morphology import grown, shrunk
 from cleanplate.separation.samples import Samples
 from cleanplate.separation.segment import covered
