@@ -9,6 +9,9 @@ from cleanplate.picture import Picture
 from cleanplate.separation import camera
 from cleanplate.separation.scaling import Shape, view_of, view_shape
 
+# In agreement. The choice of samples alone gives up to 1.1, and a third of a pixel of shake 1.25.
+_CLEAR_GAIN = 1.15
+
 
 @dataclass(frozen=True)
 class Canvas:
@@ -60,7 +63,7 @@ def canvas_for(poses: list[np.ndarray], samples: dict[int, Picture]) -> Canvas:
     some = list(samples)[:: max(1, len(samples) // 20)]
     greys = [view_of(samples[i], shape)[0] for i in some]
     moved = [camera.warped(grey, centred[i], shape) for i, grey in zip(some, greys, strict=True)]
-    if _agreement(moved) < 1.03 * _agreement(greys):
+    if _agreement(moved) < _CLEAR_GAIN * _agreement(greys):
         return Canvas()
     width, height = high - low
     onto = np.array([[1 / width, 0, -low[0] / width], [0, 1 / height, -low[1] / height], [0, 0, 1]])
