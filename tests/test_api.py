@@ -13,6 +13,7 @@ import pytest
 
 import cleanplate
 from cleanplate import Job, Region, Settings
+from media_files import read_video
 from scenes import disc, error, f_measure, film, masks_of, painted, scenery, separated, walk
 
 EMPTY = np.zeros_like(walk(20))
@@ -164,3 +165,15 @@ def test_the_manuals_examples_run(street, tmp_path, monkeypatch):
         exec(example, names)
     assert len(names["areas"]) == 80
     assert all(path.exists() for path in names["paths"].values())
+
+
+def test_a_background_alone_is_the_same_video_and_needs_no_second_reading(tmp_path):
+    fading = painted(scenery(), TRUTH) * np.linspace(1, 0.6, len(TRUTH))[:, None, None, None]
+    clip = film(tmp_path / "dusk.mp4", fading)
+    with cleanplate.separate(clip) as result:
+        among_others = result.export(tmp_path / "a", ["background", "mask"])["background"]
+        clip.unlink()
+        alone = result.export(tmp_path / "b", ["background"])["background"]
+    _, frames = read_video(alone)
+    assert np.array_equal(frames, read_video(among_others)[1])
+    assert frames[-1].mean() < 0.7 * frames[0].mean()

@@ -97,6 +97,9 @@ class Separation:
                 groups = (group for group in _among_neighbours(verdicts) if group[0].index >= start)
                 yield from mapped_ahead(draw, groups, threads, bundle)
 
+    def _empty_frames(self) -> Iterator[Layers]:
+        return map(self._scene.empty_layers, range(len(self)))
+
     def _with_neighbours(self, start: int, stop: int) -> range:
         return range(max(start - 1, 0), min(stop + 1, len(self)))
 
@@ -130,7 +133,7 @@ class Separation:
         outputs = export.output_paths(stem, Path(folder), kinds)
         export.write(
             self._source,
-            self.frames,
+            self._empty_frames if outputs.keys() <= {"background", "plate"} else self.frames,
             self.plate_picture,
             self.times,
             outputs,

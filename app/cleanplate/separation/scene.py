@@ -94,6 +94,12 @@ class Scene:
         matte = matte_of(mask, verdict.contrast, picture, background, settings)
         return Layers(verdict.index, verdict.frame, matte, background)
 
+    def empty_layers(self, index: int) -> Layers:
+        """A frame as if nothing had passed, which needs no reading."""
+        background = _blended_background(self._shares(index))
+        matte = np.broadcast_to(np.uint8(0), background.planes[0].shape)
+        return Layers(index, Frame(self.times[index], background), matte, lambda: background)
+
     def plate(self) -> Picture:
         """The plate of the longest shot, from its middle."""
         edges = [0, *self.cuts, len(self.times)]
