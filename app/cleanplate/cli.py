@@ -26,15 +26,16 @@ _KINDS_HELP = "\b\nKinds of export:\n" + "\n".join(
 
 
 def main() -> None:
-    # The numerical libraries make many lasting objects, which need no collecting meanwhile.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     arguments = sys.argv[1:]
-    if arguments[:1] == ["separate"]:
+    is_command = arguments[:1] == ["separate"]
+    # The numerical libraries make many lasting objects, which need no collecting meanwhile. The
+    # command makes few cycles, so it can wait for more than its whole start makes.
+    gc.set_threshold(500_000 if is_command else 50_000)
+    atexit.register(gc.freeze)
+    if is_command:
         # Whole frames are shared out between the cores, so these pools would only spin.
         for pool in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
             os.environ.setdefault(pool, "1")
-        gc.set_threshold(500_000)  # more than a whole start makes; the work makes few cycles
         _run(separate, "cleanplate separate", arguments[1:], epilog=_KINDS_HELP)
     else:
         _run(window, "cleanplate", arguments)

@@ -39,14 +39,14 @@ class VideoSource(Source):
         self.format = self._convert.format
         check_size(path, self.format.width, self.format.height)
         self.set_up = set_up_for(first)
-        self._pixels = self.format.pixels
         self._lead = int(first.interlaced_frame)  # deinterlacing looks at the frame before
         if (self.format.layout, self.format.bits) == ("grey", 16):
             self._convert.stretch_for(frame for _, frame in self._spread(8, None, None))
             self.format = self._convert.format
         self._lock = threading.Lock()
         self._cursor: Generator[Stamped] | None = None
-        self._recent: deque[Stamped] = deque(maxlen=min(max(_RECENT_PIXELS // self._pixels, 3), 64))
+        kept = min(max(_RECENT_PIXELS // self.format.pixels, 3), 64)
+        self._recent: deque[Stamped] = deque(maxlen=kept)
 
     def frames(self, start: Seconds | None = None, end: Seconds | None = None) -> Generator[Frame]:
         with closing(self._between(start, end)) as frames:
@@ -122,7 +122,7 @@ class VideoSource(Source):
                     yield stamp, frame
 
     def _spread(self, count: int, start: Seconds | None, end: Seconds | None) -> list[Stamped]:
-        budget = max(min(_SPREAD_PIXELS // self._pixels, 1000), 2)
+        budget = max(min(_SPREAD_PIXELS // self.format.pixels, 1000), 2)
         low = self._stamp(start or 0)
         high = self._stamp(min(end or 1e9, self.duration_hint or 1e9))
         found: dict[Fraction, av.VideoFrame] = {}

@@ -10,7 +10,7 @@ from cleanplate.picture import Picture, PictureFormat
 
 def glimpse_frames(format: PictureFormat) -> int:
     """How many frames can be fetched and compared in a moment. Busy scenes need many."""
-    return min(max(12_000_000 // (format.pixels), 9), 41)
+    return min(max(12_000_000 // format.pixels, 9), 41)
 
 
 def glimpse(pictures: Sequence[Picture]) -> Picture:

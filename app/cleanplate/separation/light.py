@@ -46,33 +46,31 @@ class Light:
         self, index: int, view: np.ndarray, reference: np.ndarray, noise: np.ndarray
     ) -> np.ndarray:
         """1 where a frame's view differs from the reference by more than noise and light allow."""
-        gain = cv2.resize(self.local_gain[index], reference.shape[:0:-1])
-        return _unexplained(view, reference, noise, gain, self.tint[index], self.unevenness[index])
+        lit = self.relit(index, reference)
+        return _unexplained(view, reference, lit, noise, self.unevenness[index])
 
 
 @kernel
 def _unexplained(
     view: np.ndarray,
     reference: np.ndarray,
+    lit: np.ndarray,
     noise: np.ndarray,
-    gain: np.ndarray,
-    tint: np.ndarray,
     unevenness: np.float32,
 ) -> np.ndarray:
-    mask = np.empty(gain.shape, np.uint8)
-    blue_tint, red_tint = tint[0], tint[1]
-    for y in range(gain.shape[0]):
-        for x in range(gain.shape[1]):
-            known, lit = reference[0, y, x], reference[0, y, x] * gain[y, x]
-            slack = f32(4) * unevenness * (lit + f32(_DARK))
+    _, height, width = view.shape
+    mask = np.empty((height, width), np.uint8)
+    for y in range(height):
+        for x in range(width):
+            known, expected = reference[0, y, x], lit[0, y, x]
+            slack = f32(4) * unevenness * (expected + f32(_DARK))
             # Sky and lamps do not follow the light: allow anything from no change to past the gain.
-            leeway = abs(lit - known) / f32(2)
-            excess = abs(view[0, y, x] - (lit + known) / f32(2)) - f32(1.4) * leeway
-            blue = abs(view[1, y, x] - reference[1, y, x] * gain[y, x] - blue_tint)
-            red = abs(view[2, y, x] - reference[2, y, x] * gain[y, x] - red_tint)
+            leeway = abs(expected - known) / f32(2)
+            excess = abs(view[0, y, x] - (expected + known) / f32(2)) - f32(1.4) * leeway
+            colour = max(abs(view[1, y, x] - lit[1, y, x]), abs(view[2, y, x] - lit[2, y, x]))
             allowed = f32(4) + f32(3.5) * noise[1, y, x] + slack / f32(4) + leeway / f32(3)
             is_brighter_or_darker = excess > f32(6) + f32(3.5) * noise[0, y, x] + slack
-            mask[y, x] = is_brighter_or_darker | (max(blue, red) > allowed)
+            mask[y, x] = is_brighter_or_darker | (colour > allowed)
     return mask
 
 

@@ -23,7 +23,7 @@ Shape = tuple[int, int]
 
 
 def view_shape(format: PictureFormat) -> Shape:
-    scale = min(1.0, (VIEW_PIXELS / (format.pixels)) ** 0.5)
+    scale = min(1.0, (VIEW_PIXELS / format.pixels) ** 0.5)
     return max(1, round(format.height * scale)), max(1, round(format.width * scale))
 
 
