@@ -115,7 +115,8 @@ def _ghosts_revealed(
     """Regions where the view, at rest, differs from the seed, and the seed has the outline."""
     differs = (distance(view, seed) > tolerance).view(np.uint8)
     differs = shrunk(grown(differs, 2), 2)
-    count, regions = cv2.connectedComponents(differs)
+    count, labels = cv2.connectedComponents(differs)
+    regions = np.asarray(labels, np.int32)
     outline = np.flatnonzero(differs > shrunk(differs))
     ours, theirs = seed_edges.take(outline), edge_strength(view).take(outline)
     lead = np.bincount(regions.take(outline), (ours - theirs) / (ours + theirs + 10), count)
@@ -125,4 +126,4 @@ def _ghosts_revealed(
     is_ghost = (lead > _OUTLINE_LEAD * length) & (length >= 4) & ~restless
     if not is_ghost.any():
         return np.zeros(differs.shape, bool)
-    return grown(is_ghost.take(np.asarray(regions, np.int32)).view(np.uint8), 2).view(bool)
+    return grown(is_ghost.take(regions).view(np.uint8), 2).view(bool)

@@ -102,7 +102,7 @@ def without_small_objects(mask: np.ndarray, across: float) -> np.ndarray:
         return mask
     _, regions, stats, _ = cv2.connectedComponentsWithStats(mask)
     large = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) >= across
-    return mask & large.take(regions)
+    return mask & large.take(np.asarray(regions, np.int32))
 
 
 def _dull_subjects(changed: Regions, mask: np.ndarray, shade: np.ndarray) -> np.ndarray:
