@@ -5,6 +5,7 @@ python run.py [ARGUMENT...]        the app; arguments go to the `cleanplate` com
 python run.py test [ARGUMENT...]   the tests; arguments go to pytest
 python run.py lint                 ruff, mypy and the import rules
 python run.py bundle               a self-contained build in dist/
+python run.py bench NAME [ARG...]  benchmarks/NAME.py, with its peers
 """
 
 import hashlib
@@ -24,8 +25,8 @@ LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-im
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script may meet an older Python
-        sys.exit("Cleanplate needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):
+        sys.exit("Cleanplate needs Python 3.15 or later.")
     task, rest = arguments[:1], arguments[1:]
     if task == ["test"]:
         install_qt_libraries("offscreen")
@@ -39,6 +40,11 @@ def main(arguments: list[str]) -> int:
         install_qt_libraries("xcb")
         install("bundle")
         return subprocess.call([PYTHON, ROOT / "packaging" / "build.py", *rest])
+    if task == ["bench"] and rest:
+        install("bench")
+        # This peer runs on any Python, although it declares 3.12 at most.
+        pip_install("--ignore-requires-python", "--no-deps", "rpca>=0.1.6")
+        return subprocess.call([PYTHON, ROOT / "benchmarks" / f"{rest[0]}.py", *rest[1:]])
     install()
     command = [str(PYTHON), "-m", "cleanplate", *arguments]
     if os.name == "posix":
@@ -50,16 +56,21 @@ def install(extra: str = "") -> None:
     """Install the checkout into .venv, unless that was done for this pyproject.toml and place."""
     recipe = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
     stamp = VENV / f"installed-{extra or 'app'}"
-    if shutil.which(PYTHON.name, path=PROGRAMS) is None or not any(PROGRAMS.glob("pip*")):
+    # pip's script is named for its Python, so a .venv that another one made is replaced.
+    pip = "pip{}.{}".format(*sys.version_info)
+    if not all(shutil.which(name, path=PROGRAMS) for name in (PYTHON.name, pip)):
         create_venv()
     if stamp.exists() and stamp.read_text() == recipe:
         return
     print("Installing what Cleanplate needs into .venv. This happens once.", file=sys.stderr)
-    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    target = f".[{extra}]" if extra else "."
-    if subprocess.call([*pip, "--editable", target], cwd=ROOT, stdout=sys.stderr):
-        sys.exit("The installation failed; pip's reason is above.")
+    pip_install("--editable", f".[{extra}]" if extra else ".")
     stamp.write_text(recipe)
+
+
+def pip_install(*arguments: str) -> None:
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.call([*pip, *arguments], cwd=ROOT, stdout=sys.stderr):
+        sys.exit("The installation failed; pip's reason is above.")
 
 
 def create_venv() -> None:

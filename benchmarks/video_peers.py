@@ -13,7 +13,7 @@ from pathlib import Path
 import av
 import cv2
 
-import cleanplate.media  # its guard keeps PyAV 19 from aborting Python 3.11
+lazy import cleanplate
 
 
 def decoded(clip: Path) -> Iterator[av.VideoFrame]:

@@ -1,47 +1,32 @@
 """Fast non-convex solvers for low-rank and sparse problems: matrices in, matrices out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+# Lazy, since numba and SciPy take a third of a second to import.
+lazy from rpca_core.alternating_projections import altproj
+lazy from rpca_core.completion import complete
+lazy from rpca_core.dictionary import learn_dictionary
+lazy from rpca_core.estimator import RobustPCA as RobustPCA  # needs scikit-learn: not in __all__
+lazy from rpca_core.least_squares import weighted_least_squares
+lazy from rpca_core.phase import retrieve_phase
+lazy from rpca_core.projected_gradient import minimize_low_rank
+lazy from rpca_core.results import Decomposition, LowRank, Round, Signal, SparseCode
+lazy from rpca_core.sensing import sense
 
-if TYPE_CHECKING:
-    from rpca_core.alternating_projections import altproj as altproj
-    from rpca_core.completion import complete as complete
-    from rpca_core.dictionary import learn_dictionary as learn_dictionary
-    from rpca_core.estimator import RobustPCA as RobustPCA
-    from rpca_core.least_squares import weighted_least_squares as weighted_least_squares
-    from rpca_core.phase import retrieve_phase as retrieve_phase
-    from rpca_core.projected_gradient import minimize_low_rank as minimize_low_rank
-    from rpca_core.results import Decomposition as Decomposition
-    from rpca_core.results import LowRank as LowRank
-    from rpca_core.results import Round as Round
-    from rpca_core.results import Signal as Signal
-    from rpca_core.results import SparseCode as SparseCode
-    from rpca_core.sensing import sense as sense
-
-# Loaded on first use: numba and SciPy take a third of a second to import.
-_MODULE_OF = {
-    "Decomposition": "results",
-    "LowRank": "results",
-    "RobustPCA": "estimator",
-    "Round": "results",
-    "Signal": "results",
-    "SparseCode": "results",
-    "altproj": "alternating_projections",
-    "complete": "completion",
-    "learn_dictionary": "dictionary",
-    "minimize_low_rank": "projected_gradient",
-    "retrieve_phase": "phase",
-    "sense": "sensing",
-    "weighted_least_squares": "least_squares",
-}
-__all__ = [name for name in _MODULE_OF if name != "RobustPCA"]  # that one needs scikit-learn
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+__all__ = [
+    "Decomposition",
+    "LowRank",
+    "Round",
+    "Signal",
+    "SparseCode",
+    "altproj",
+    "complete",
+    "learn_dictionary",
+    "minimize_low_rank",
+    "retrieve_phase",
+    "sense",
+    "weighted_least_squares",
+]
 
 
 def __dir__() -> list[str]:
+    """Tools that visit every member must not load the estimator."""
     return __all__

@@ -15,7 +15,7 @@ try:
     from sklearn.utils import check_random_state
     from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError("RobustPCA needs scikit-learn 1.6 or later: install it first.") from error
+    raise ImportError("RobustPCA needs scikit-learn 1.10 or later: install it first.") from error
 
 _INPUT = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 _REWEIGHTINGS = 40

@@ -41,16 +41,16 @@ class Factors(NamedTuple):
     def dense(self) -> np.ndarray:
         return self.tall @ self.right
 
-    def leading(self, rank: int) -> "Factors":
+    def leading(self, rank: int) -> Factors:
         return Factors(self.left[:, :rank], self.values[:rank], self.right[:rank])
 
-    def above(self, level: float) -> "Factors":
+    def above(self, level: float) -> Factors:
         return self.leading(int(np.sum(self.values > level)))
 
-    def scaled(self, factor: float) -> "Factors":
+    def scaled(self, factor: float) -> Factors:
         return Factors(self.left, self.values * factor, self.right)
 
-    def shrunk(self, amount: float) -> "Factors":
+    def shrunk(self, amount: float) -> Factors:
         """Every singular value less `amount`: the proximal step of the trace norm."""
         return Factors(self.left, self.values - amount, self.right).above(0)
 
@@ -62,10 +62,10 @@ class Factors(NamedTuple):
         """The inner product with a dense or sparse matrix."""
         return float(np.vdot(self.tall, matrix @ self.right.T))
 
-    def transposed(self) -> "Factors":
+    def transposed(self) -> Factors:
         return Factors(self.right.T, self.values, self.left.T)
 
-    def distance(self, other: "Factors") -> float:
+    def distance(self, other: Factors) -> float:
         """The Frobenius norm of the difference, accurate even when it is tiny."""
         overlap = other.right @ self.right.T
         inside = self.tall - other.tall @ overlap

@@ -11,14 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
 
 import numba
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller below finds it)
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
 
 _THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 # Waking a thread costs about as much as visiting this many entries.
@@ -38,7 +35,7 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def in_parallel(work: Callable[[int, int], T], count: int, entries: int) -> list[T]:
+def in_parallel[T](work: Callable[[int, int], T], count: int, entries: int) -> list[T]:
     """Call `work(start, stop)` on shares of `range(count)`, a job that visits `entries` in all."""
     shares = max(1, min(_THREADS, count, entries // _ENTRIES_PER_THREAD))
     first, *others = pairwise(count * share // shares for share in range(shares + 1))

@@ -16,6 +16,8 @@ from cleanplate.job import Job, Progress
 from cleanplate.parallel import usable_cores
 from cleanplate.settings import Settings
 from cleanplate.worker import Workers
+lazy from cleanplate.api import separate
+lazy from cleanplate.media import check_still, open_source
 
 _MOST_AT_ONCE = 8
 # About how many cores one clip keeps busy: Python's lock holds small pictures back.
@@ -61,10 +63,6 @@ class _Order:
         return task
 
     def _separate(self, task: Task, job: Job) -> None:
-        # Loading these takes most of a second, which a refused command need not wait for.
-        from cleanplate.api import separate
-        from cleanplate.media import check_still
-
         for image in self.settings.images:
             check_still(image)
         with closing(separate(task.input, self.settings, job=job)) as separation:
@@ -84,7 +82,7 @@ class Batch:
         *,
         overwrite: bool = False,
     ) -> None:
-        self.tasks = list(map(Task, inputs, unique_stems(inputs)))
+        self.tasks = list(map(Task, inputs, unique_stems(inputs), strict=True))
         self._order = _Order(folder, list(kinds), settings, overwrite)
         self._jobs = {task: Job() for task in self.tasks}
         self._reporting = threading.Lock()
@@ -150,8 +148,6 @@ def _wait_for_room(claims: dict[Future[None], float], room: float) -> None:
 
 
 def _cores_for(path: Path) -> float:
-    from cleanplate.media import open_source
-
     # What is wrong with an input is told by its own task.
     with suppress(Exception), open_source(path) as source:
         cores = source.format.pixels / _PIXELS_A_CORE

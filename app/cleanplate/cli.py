@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any
+lazy from importlib import metadata
 
 import typer
 
@@ -17,6 +18,10 @@ from cleanplate.errors import CleanplateError
 from cleanplate.export.kinds import DEFAULT_KINDS, KINDS, chosen_kinds
 from cleanplate.job import STOP_SIGNALS
 from cleanplate.settings import Settings
+lazy from cleanplate import console, gui
+lazy from cleanplate.batch import Batch
+lazy from cleanplate.export import check_outputs
+lazy from cleanplate.settings_file import load_settings, save_settings
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 _DEFAULTS = Settings()
@@ -71,12 +76,8 @@ def window(
     cleanplate separate --help              lists the options
     """
     if version:
-        from importlib import metadata
-
         print(f"Cleanplate {metadata.version('cleanplate')}")
         return
-    from cleanplate import gui
-
     raise typer.Exit(gui.run(files or []))
 
 
@@ -171,9 +172,6 @@ def separate(
     quiet: Annotated[bool, _option("--quiet", None, "Show only errors and notes.", "-q")] = False,
 ) -> None:
     """Separate each input and write the results as STEM_KIND files."""
-    from cleanplate import console
-    from cleanplate.batch import Batch
-
     inputs = inputs or []
     try:
         if not inputs and not save_to:
@@ -199,8 +197,6 @@ def separate(
 
 
 def _settings(file: Path | None, options: dict[str, Any]) -> Settings:
-    from cleanplate.settings_file import load_settings
-
     names = (field.name for field in fields(Settings))
     given = {name: options[name] for name in names if options[name] not in (None, (), [])}
     if "ignored_regions" in given:
@@ -223,9 +219,6 @@ def _numbers(text: str) -> list[float]:
 
 
 def _save(settings: Settings, path: Path, inputs: list[Path], overwrite: bool) -> None:
-    from cleanplate.export import check_outputs
-    from cleanplate.settings_file import save_settings
-
     check_outputs({"settings": path}, [*inputs, *settings.images], overwrite=overwrite)
     save_settings(settings, path)
 

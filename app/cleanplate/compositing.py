@@ -39,7 +39,7 @@ def composite(front: Picture, matte: np.ndarray, back: Picture) -> Picture:
     mattes = [matte] * len(front.planes)
     if front.format.layout == "yuv420":
         mattes[1:] = [halved(matte)] * 2
-    return Picture(tuple(map(_blend, front.planes, mattes, back.planes)), front.format)
+    return Picture(tuple(map(_blend, front.planes, mattes, back.planes, strict=True)), front.format)
 
 
 def _blend(front: np.ndarray, matte: np.ndarray, back: np.ndarray) -> np.ndarray:

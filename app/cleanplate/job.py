@@ -1,7 +1,5 @@
 """The one way that long work reports progress and is cancelled."""
 
-from __future__ import annotations
-
 import signal
 import threading
 from collections.abc import Callable

@@ -5,18 +5,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from itertools import batched, islice
 
 _WAITING = 3  # bundles queued beyond those being worked on
 _BUNDLE_PIXELS, _LARGEST_BUNDLE = 1_300_000, 16
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def bundle_for(pixels: int) -> int:
@@ -25,7 +21,7 @@ def bundle_for(pixels: int) -> int:
 
 
 @contextmanager
-def in_background(
+def in_background[Item](
     work: Callable[[Item], None], threads: int = 1, bundle: int = 1
 ) -> Iterator[Callable[[Item], None]]:
     """Give a function that queues an item for `work`, and raises any error of an earlier one.
@@ -50,14 +46,13 @@ def in_background(
             future.result()
 
 
-def mapped_ahead(
+def mapped_ahead[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int, bundle: int = 1
 ) -> Generator[Result]:
     """Like `map`, with the next few results worked out meanwhile."""
     pending: deque[Future[list[Result]]] = deque()
-    items = iter(items)
     with _pool(threads) as pool:
-        while gathered := list(islice(items, bundle)):
+        for gathered in batched(items, bundle, strict=False):
             pending.append(pool.submit(_each, work, gathered))
             if len(pending) > threads:
                 yield from pending.popleft().result()
@@ -65,12 +60,12 @@ def mapped_ahead(
             yield from pending.popleft().result()
 
 
-def _each(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+def _each[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     return [work(item) for item in items]
 
 
 @contextmanager
-def with_head_start(items: Iterator[Item], count: int) -> Iterator[Iterator[Item]]:
+def with_head_start[Item](items: Iterator[Item], count: int) -> Iterator[Iterator[Item]]:
     """The same items, of which the first `count` are fetched in the background from now on."""
 
     def resumed() -> Iterator[Item]:

@@ -41,7 +41,7 @@ class Picture:
     format: PictureFormat
 
     @classmethod
-    def from_array(cls, array: np.ndarray) -> "Picture":
+    def from_array(cls, array: np.ndarray) -> Picture:
         """From height x width x 3 RGB or height x width grey, in 8 or 16 bits."""
         height, width = array.shape[:2]
         format = PictureFormat(width, height, "grey" if array.ndim == 2 else "rgb")

@@ -9,6 +9,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+lazy from PIL import ImageColor
+
 from cleanplate.errors import CleanplateError
 
 Quality = Literal["draft", "standard", "best"]
@@ -80,7 +82,7 @@ class Settings:
         if self.background_image and self.background_stretch:
             raise CleanplateError("Give background_image or background_stretch, not both.")
 
-    def needs_new_solve(self, other: "Settings") -> bool:
+    def needs_new_solve(self, other: Settings) -> bool:
         """Whether the two differ in what shapes the model of the background."""
         return any(getattr(self, name) != getattr(other, name) for name in _MODEL_SETTINGS)
 
@@ -97,8 +99,6 @@ class Settings:
 
 def parse_colour(text: str) -> tuple[int, ...] | None:
     """Red, green and blue from a CSS colour such as "green" or "#00b140"."""
-    from PIL import ImageColor  # slow to import, and not needed by default
-
     try:
         return tuple(min(value, 255) for value in ImageColor.getrgb(text)[:3])
     except ValueError:

@@ -7,6 +7,8 @@ from dataclasses import asdict, astuple, fields, replace
 from pathlib import Path
 from typing import Any
 
+lazy import tomlkit
+
 from cleanplate.errors import CleanplateError
 from cleanplate.export.staging import staged
 from cleanplate.settings import Settings
@@ -27,8 +29,6 @@ def load_settings(path: str | os.PathLike[str]) -> Settings:
 
 def save_settings(settings: Settings, path: str | os.PathLike[str]) -> None:
     """Write the file, or replace it in one step."""
-    import tomlkit  # only needed here
-
     table = {"version": VERSION, **asdict(_with_paths_from(Path.cwd(), settings))}
     table["ignored_regions"] = [astuple(region) for region in settings.ignored_regions]
     table = {

@@ -8,11 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import TypeVar
 
 from cleanplate.job import STOP_SIGNALS, Job, Progress
-
-Result = TypeVar("Result")
 
 _INTERVAL = 0.1  # seconds between reports, and between checks for cancelling
 
@@ -24,7 +21,7 @@ class Workers:
         self._here = threading.Lock()
         self._idle: list[_Worker] = []
 
-    def call(self, work: Callable[[Job], Result], job: Job) -> Result:
+    def call[Result](self, work: Callable[[Job], Result], job: Job) -> Result:
         """`work` must be picklable, and return its errors.
 
         Raises `OSError` if its process cannot start, or gives no result.
@@ -61,7 +58,7 @@ class _Worker:
         with theirs:
             self._process.start()
 
-    def call(self, work: Callable[[Job], Result], job: Job) -> Result:
+    def call[Result](self, work: Callable[[Job], Result], job: Job) -> Result:
         try:
             self._line.send(work)
             while True:

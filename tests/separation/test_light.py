@@ -38,7 +38,7 @@ def test_light_is_background_and_the_background_follows_it(tmp_path, name):
     truth = walk(COUNT)
     result = separated(tmp_path, painted(scenery(), truth) * LIGHTS[name])
     found = masks_of(result)
-    assert min(map(f_measure, found, truth)) > 0.85
+    assert min(map(f_measure, found, truth, strict=True)) > 0.85
     lit = np.clip(scenery() * LIGHTS[name], 0, 255)
     assert np.abs(backgrounds_of(result) - lit).mean(axis=(1, 2, 3)).max() < 4.5
     assert result.cuts == []

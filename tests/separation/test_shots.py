@@ -79,7 +79,7 @@ def test_a_cut_starts_a_new_model(tmp_path):
     truth = np.concatenate([walk(30), walk(45)])
     result = separated(tmp_path, painted(grounds, truth))
     assert result.cuts == [30]
-    assert min(map(f_measure, masks_of(result), truth)) > 0.9
+    assert min(map(f_measure, masks_of(result), truth, strict=True)) > 0.9
     assert error(result.plate, scenery(2)).mean() < 2
 
 
@@ -131,4 +131,4 @@ def test_day_into_night_has_no_seam(tmp_path, short_windows):
 def test_a_subject_that_rests_for_whole_windows_stays_foreground(tmp_path, short_windows, order):
     truth = np.concatenate([walk(80)[[0] * 140], walk(80)])[::order]
     result = separated(tmp_path, painted(scenery(), truth))
-    assert min(map(f_measure, masks_of(result), truth)) > 0.9
+    assert min(map(f_measure, masks_of(result), truth, strict=True)) > 0.9

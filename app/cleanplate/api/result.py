@@ -1,7 +1,5 @@
 """A separated clip, ready to look at and to export."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -18,6 +16,7 @@ from cleanplate.media import Source
 from cleanplate.parallel import bundle_for, mapped_ahead, usable_cores
 from cleanplate.picture import Frame, Picture
 from cleanplate.settings import Settings
+lazy from cleanplate import export
 
 if TYPE_CHECKING:
     from cleanplate.separation.scene import Diagnosis, Scene, Verdict
@@ -126,8 +125,6 @@ class Separation:
         job: Job | None = None,
     ) -> dict[str, Path]:
         """Write the given kinds in one pass, and return the path of each."""
-        from cleanplate import export
-
         stem = stem or export.unique_stems([self.path])[0]
         kinds = export.DEFAULT_KINDS if kinds is None else kinds
         outputs = export.output_paths(stem, Path(folder), kinds)

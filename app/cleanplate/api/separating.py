@@ -1,14 +1,11 @@
 """From a file to its separation."""
 
-from __future__ import annotations
-
 import os
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,14 +20,11 @@ from cleanplate.picture import Frame, Picture, PictureFormat
 from cleanplate.separation.glimpse import glimpse, glimpse_frames
 from cleanplate.separation.sampling import most_samples
 from cleanplate.settings import Settings
-
-if TYPE_CHECKING:
-    from cleanplate.separation.scene import Scene
+lazy from cleanplate.compositing import Compositor
+lazy from cleanplate.separation.kernels import on_compiling
+lazy from cleanplate.separation.scene import Scene, build_scene
 
 _OVERVIEW_FRAMES = 16
-# Spent samples are handed back past this size. Below it they are small, and keeping them holds a
-# short clip's peak memory near a long one's.
-_LARGE_PIXELS = 1_000_000
 
 
 def separate(
@@ -51,8 +45,7 @@ def separate(
         if job.on_preview and (few := _spread(source, glimpse_frames(source.format), settings)):
             job.on_preview(glimpse(few))
         scene = _model(source, settings, _given_background(source, settings, job), job)
-        if source.format.pixels > _LARGE_PIXELS:
-            release_freed_memory()
+        release_freed_memory()
         job.report("Done", 1)
     except BaseException:
         source.close()
@@ -62,9 +55,6 @@ def separate(
 
 def warm_up() -> None:
     """Load the compiled loops, or compile them on a first run, by separating a tiny clip."""
-    from cleanplate.compositing import Compositor
-    from cleanplate.separation.scene import build_scene
-
     format = PictureFormat(384, 288, "yuv420")
     noise = np.random.default_rng(0).integers(90, 110, (4, 288, 384), np.uint8)
     noise[0, :16, :16] = 235
@@ -102,18 +92,14 @@ def _model(source: Source, settings: Settings, given: Picture | None, job: Job) 
     with (
         closing(source.frames(settings.start, settings.end)) as decoded,
         with_head_start(decoded, early) as frames,
+        on_compiling(announce_compiling),
     ):
-        # Imported late: neither the first preview nor the decoder waits for the compiler to load.
-        from cleanplate.separation.kernels import on_compiling
-        from cleanplate.separation.scene import build_scene
-
-        with on_compiling(announce_compiling):
-            return build_scene(
-                reading.followed(frames),
-                settings,
-                reading.fit_job,
-                is_video=source.is_video,
-                models=Shelf(),
-                given=given,
-                overview=lambda: _spread(source, _OVERVIEW_FRAMES, settings),
-            )
+        return build_scene(
+            reading.followed(frames),
+            settings,
+            reading.fit_job,
+            is_video=source.is_video,
+            models=Shelf(),
+            given=given,
+            overview=lambda: _spread(source, _OVERVIEW_FRAMES, settings),
+        )

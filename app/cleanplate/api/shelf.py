@@ -5,15 +5,14 @@ import tempfile
 import threading
 import weakref
 from collections import OrderedDict
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 from cleanplate.errors import CleanplateError
 
-Item = TypeVar("Item")
 _AT_HAND = 2  # the two models that blend at a seam
 
 
-class Shelf(Generic[Item]):
+class Shelf[Item]:
     """A list whose least recently used items wait in a private temporary file."""
 
     def __init__(self) -> None:

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from cleanplate.gui import system_libraries
+lazy from cleanplate.gui.application import main
 
 
 def run(files: list[Path]) -> int:
@@ -16,8 +17,6 @@ def run(files: list[Path]) -> int:
     if obstacle := _obstacle():
         print(obstacle, file=sys.stderr)
         return 1
-    from cleanplate.gui.application import main
-
     return main(files)
 
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 from cleanplate.gui import tasks, theme
 from cleanplate.gui.preferences import Preferences
 from cleanplate.gui.window import MainWindow
+lazy from cleanplate.gui import engine
 
 
 def main(files: list[Path]) -> int:
@@ -67,8 +68,6 @@ def _warm_up() -> None:
     usual = gc.get_threshold()
     gc.set_threshold(*usual[:2], 1_000_000)
     try:
-        from cleanplate.gui import engine
-
         engine.warm_up()
     finally:
         gc.freeze()

@@ -1,7 +1,5 @@
 """One opened file: its settings with their undo history, and its separation."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import replace
 from enum import Enum
@@ -17,6 +15,7 @@ from cleanplate.gui.reel import Reel, Survey
 from cleanplate.gui.tasks import Task
 from cleanplate.job import Job
 from cleanplate.settings import Settings
+lazy from cleanplate.gui import engine
 
 if TYPE_CHECKING:
     from cleanplate.api import Separation
@@ -137,8 +136,6 @@ class Clip(QObject):
 
     def separate(self, settings: Settings, job: Job) -> Separation:
         """Runs in a thread."""
-        from cleanplate.gui import engine
-
         return engine.separate(self.footage.prepare(job), settings, job=job)
 
     def _survey_again(self, reel: Reel) -> None:

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from cleanplate.gui import dialogs, wording
 from cleanplate.gui.preferences import Preferences
-from cleanplate.gui.widgets import STRETCH, Widget, column, described, label, row, styled
+from cleanplate.gui.widgets import STRETCH, column, described, label, row, styled
 from cleanplate.settings import Settings, parse_colour
 
 _GREEN_SCREEN = "#00b140"
@@ -151,7 +151,7 @@ def _filled(box: QComboBox, name: str, tip: str, options: dict[str, str]) -> QCo
     return box
 
 
-def _typed(box: Widget, name: str, tip: str) -> Widget:
+def _typed[Widget: QWidget](box: Widget, name: str, tip: str) -> Widget:
     assert isinstance(box, QAbstractSpinBox)
     box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
     box.setKeyboardTracking(False)
@@ -177,7 +177,7 @@ class _WheelGuard(QObject):
         return False
 
 
-def _unscrolled(widget: Widget) -> Widget:
+def _unscrolled[Widget: QWidget](widget: Widget) -> Widget:
     """Scrolling the panel must not change the setting that passes under the pointer."""
     widget.installEventFilter(_WheelGuard(widget))
     return widget

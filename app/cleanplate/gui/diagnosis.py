@@ -1,7 +1,5 @@
 """The "How it works" panel: what the solver saw, and what it made of it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -18,6 +16,7 @@ from cleanplate.gui.player import Player
 from cleanplate.gui.reel import Reel
 from cleanplate.gui.tasks import Newest
 from cleanplate.gui.widgets import described, styled
+lazy from cleanplate.gui import rendering
 
 _MARGIN, _GAP, _LINE = 16, 24, 22
 _BARS = 10
@@ -129,8 +128,6 @@ class DiagnosisPanel(QFrame):
 
 
 def _diagnose(reel: Reel, index: int, superseded: Event) -> Iterator[_Findings]:
-    from cleanplate.gui import rendering
-
     nearest = min(max(index - reel.chosen.start, 0), len(reel.chosen) - 1)
     found = reel.separation.diagnosis(nearest)
     tiles = rendering.solver_tiles(found.frame, found.low_rank, found.sparse)

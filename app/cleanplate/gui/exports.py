@@ -1,7 +1,5 @@
 """Exports, which run one after another while the user goes on looking."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path

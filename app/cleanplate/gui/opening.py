@@ -11,6 +11,7 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, QStandardPaths
 
 from cleanplate.job import Job
+lazy from cleanplate.gui import engine
 
 # One such file can be a whole clip by itself.
 _MAY_HOLD_FRAMES = {"image/gif", "image/tiff", "image/apng"}
@@ -30,8 +31,6 @@ class Footage:
 
     def prepare(self, job: Job) -> Path:
         """The path to separate. Runs in a thread."""
-        from cleanplate.gui import engine
-
         if self.is_sample and not self.path.exists():
             engine.write_sample(self.path, job)
         if not self.photos:

@@ -1,7 +1,5 @@
 """The playhead: turns a clip, a position and a speed into pictures at the right moments."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -17,6 +15,7 @@ from cleanplate.gui.look import Look, Shot
 from cleanplate.gui.reel import Reel
 from cleanplate.gui.tasks import Newest
 from cleanplate.parallel import mapped_ahead
+lazy from cleanplate.gui import rendering
 
 if TYPE_CHECKING:
     from cleanplate.layers import Layers
@@ -152,8 +151,6 @@ class Player(QObject):
     # The rest runs in the worker's thread.
 
     def _show_preview(self, picture: Picture, superseded: Event) -> Iterator[Shot]:
-        from cleanplate.gui import rendering
-
         yield rendering.preview(picture, self.look)
 
     def _play(
@@ -183,8 +180,6 @@ class Player(QObject):
                 yield shot
 
     def _render(self, reel: Reel, index: int) -> Shot:
-        from cleanplate.gui import rendering
-
         held = self._held
         if held is None or held[:2] != (reel, index):
             held = self._held = reel, index, reel.frame(index)

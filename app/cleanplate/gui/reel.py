@@ -1,7 +1,5 @@
 """What the timeline runs over."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left, bisect_right
 from contextlib import suppress

@@ -100,7 +100,7 @@ def _pixels(picture: Picture, size: QSize) -> np.ndarray:
     width, height = size.width(), size.height()
     halves = QSize((width + 1) // 2, (height + 1) // 2)
     sizes = size, *[halves if picture.format.layout == "yuv420" else size] * 2
-    planes = tuple(map(_shrunk, picture.planes, sizes))
+    planes = tuple(map(_shrunk, picture.planes, sizes, strict=False))
     return Picture(planes, replace(picture.format, width=width, height=height)).to_display()
 
 

@@ -1,7 +1,5 @@
 """The commands that write something: exports, stills and the settings file."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -24,6 +22,7 @@ from cleanplate.gui.reel import Reel
 from cleanplate.gui.tasks import Task
 from cleanplate.gui.workspace import Workspace
 from cleanplate.settings_file import save_settings
+lazy from cleanplate.gui import engine, rendering
 
 _TROUBLES_SHOWN = 3
 
@@ -95,8 +94,6 @@ class Saving(QObject):
             self._saved(path)
 
     def _save_plate(self, clip: Clip) -> None:
-        from cleanplate.gui import engine
-
         separation = _finished(clip).separation
         kinds = "Images (*.png *.tif *.tiff *.jpg *.jpeg)"
         if path := self._choose(clip, "Save the Plate", "plate.png", kinds):
@@ -104,8 +101,6 @@ class Saving(QObject):
             self._in_thread(save, lambda _: self._saved(path))
 
     def _copy_plate(self, clip: Clip) -> None:
-        from cleanplate.gui import rendering
-
         separation = _finished(clip).separation
         self._in_thread(
             lambda: rendering.full_size_image(separation.plate_picture),
@@ -121,8 +116,6 @@ class Saving(QObject):
         self._in_thread(self._frame_as_shown(clip), partial(self._copy, "Copied this frame."))
 
     def _frame_as_shown(self, clip: Clip) -> Callable[[], QImage]:
-        from cleanplate.gui import rendering
-
         reel, index = _finished(clip), clip.position
         view = clip.settings, self._page.player.look, self._page.viewer.wipe
         return lambda: rendering.still(reel.frame(index), *view)

@@ -1,7 +1,6 @@
 """Small parts that the panels are made of."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
@@ -18,18 +17,17 @@ from PySide6.QtWidgets import (
 
 from cleanplate.gui import wording
 
-Widget = TypeVar("Widget", bound=QWidget)
 STRETCH = None  # in a row or a column: the place that takes up the spare room
 Part = QWidget | QLayout | int | None
 
 
-def styled(widget: Widget, role: str) -> Widget:
+def styled[Widget: QWidget](widget: Widget, role: str) -> Widget:
     """Give it one of the looks in style.qss."""
     widget.setProperty("role", role)
     return widget
 
 
-def described(widget: Widget, name: str, tip: str = "") -> Widget:
+def described[Widget: QWidget](widget: Widget, name: str, tip: str = "") -> Widget:
     """Name it for screen readers, and explain it to everyone."""
     widget.setAccessibleName(name)
     widget.setAccessibleDescription(tip)
@@ -93,7 +91,7 @@ def column(*parts: Part, spacing: int = 8, margins: tuple[int, int] = (0, 0)) ->
     return _filled(QVBoxLayout(), parts, spacing, margins)
 
 
-def holding(widget: Widget, layout: QLayout, role: str = "") -> Widget:
+def holding[Widget: QWidget](widget: Widget, layout: QLayout, role: str = "") -> Widget:
     widget.setLayout(layout)
     return styled(widget, role)
 

@@ -1,9 +1,6 @@
 """Files to upright, timestamped frames and back: the only place that touches codecs."""
 
-from cleanplate.media.immortal import make_none_immortal
 from cleanplate.media.opening import check_still, open_source, read_picture
 from cleanplate.media.source import Source
 
 __all__ = ["Source", "check_still", "open_source", "read_picture"]
-
-make_none_immortal()

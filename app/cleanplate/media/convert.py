@@ -16,6 +16,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 from cleanplate.media.filters import filter_graph, filtered, plane_views
 from cleanplate.media.track import Stamped
 from cleanplate.picture import Picture, PictureFormat, fit, levels_of, relevelled
+lazy from cleanplate.media import tonemap
 
 _MATRICES = {1: "bt709", 5: "bt601", 6: "bt601"}  # by FFmpeg's AVColorSpace
 _UNSPECIFIED = 2
@@ -82,8 +83,6 @@ class Converter:
         return self._scaled(frame, size, pixels)
 
     def _tone_mapped(self, frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
-        from cleanplate.media import tonemap  # brings in numba
-
         tags = frame.color_trc, frame.color_primaries, *_shape(frame)
         if tags not in self._tables:
             self._tables[tags] = tonemap.table_for(frame)
@@ -112,8 +111,6 @@ def set_up_for(frame: av.VideoFrame) -> str | None:
     """What converting this frame will wait for, if anything."""
     if not _needs_tone_map(frame):
         return None
-    from cleanplate.media import tonemap
-
     return None if tonemap.is_ready_for(frame) else "Preparing this kind of HDR (first time only)"
 
 

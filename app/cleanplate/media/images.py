@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+lazy import tifffile
 
 
 def write_still(path: Path, pixels: np.ndarray, suffix: str) -> None:
@@ -20,7 +21,6 @@ def write_still(path: Path, pixels: np.ndarray, suffix: str) -> None:
 @contextmanager
 def stack_writer(path: Path, size: int) -> Iterator[Callable[[np.ndarray], None]]:
     """Give a function that adds a page to a TIFF stack of about `size` bytes."""
-    import tifffile  # slow to import, and not needed by default
 
     def append(page: np.ndarray) -> None:
         try:

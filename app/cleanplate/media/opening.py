@@ -10,8 +10,8 @@ from cleanplate.errors import CleanplateError
 from cleanplate.media.source import Source
 from cleanplate.media.video import VideoSource
 from cleanplate.picture import Picture, PictureFormat, fit
-
-# The readers of stills are imported where they are needed: they add 0.1 s to every start.
+lazy from cleanplate.media.photos import PhotoFolder, TiffStack, as_unsigned
+lazy from cleanplate.media.stills import read_header, read_still
 
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
@@ -21,29 +21,20 @@ def open_source(path: str | os.PathLike[str]) -> Source:
     path = Path(path)
     with _explained(path):
         if path.is_dir():
-            from cleanplate.media.photos import PhotoFolder
-
             return PhotoFolder(path if path.name else path.resolve())
         if _first_bytes(path).startswith(_TIFF_MARKS):
-            from cleanplate.media.photos import TiffStack
-
             return TiffStack(path)
         return VideoSource(path)
 
 
 def read_picture(path: str | os.PathLike[str], like: PictureFormat) -> Picture:
     """A still image in that format, scaled and cropped to cover it."""
-    from cleanplate.media.photos import as_unsigned
-    from cleanplate.media.stills import read_still
-
     check_still(Path(path))
     return fit(Picture.from_array(as_unsigned(read_still(Path(path)))), like, cover=True)
 
 
 def check_still(path: Path) -> None:
     """Raise `CleanplateError` unless this looks like an image."""
-    from cleanplate.media.stills import read_header
-
     with _explained(path):
         _first_bytes(path)
     read_header(path)

@@ -38,7 +38,7 @@ class StillVideoWriter(VideoWriter):
 
     def write(self, planes: Sequence[np.ndarray]) -> None:
         is_key = self._count % _KEYFRAME_EVERY == 0
-        if not is_key and all(map(_is_same, planes, self._planes)):
+        if not is_key and all(map(_is_same, planes, self._planes, strict=False)):
             self._count += 1
             return
         self._planes, frame = tuple(planes), self._frame(planes)

@@ -71,7 +71,7 @@ def reading(path: Path) -> Iterator[None]:
     """Image libraries raise errors of every class at a damaged file."""
     try:
         yield
-    except (CleanplateError, MemoryError):
+    except CleanplateError, MemoryError:
         raise
     except Image.DecompressionBombError:
         raise too_large_error(path) from None

@@ -5,9 +5,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 _DEEPEST_SHUFFLE = 4  # frames
 _DEEPEST_REORDER = 64  # frames by which a packet may be shown before the last keyframe
@@ -30,7 +27,7 @@ class Clock:
     highest: int | None = None
     keyframe: int = 0
 
-    def after(self, raw: int | None, following: int | None, is_keyframe: bool) -> "Clock":
+    def after(self, raw: int | None, following: int | None, is_keyframe: bool) -> Clock:
         """The clock after a packet stamped `raw`, whose repaired time is then `.stamp`."""
         if self.highest is None:
             stamp = raw or 0
@@ -65,7 +62,7 @@ class Clock:
         return stamp < self.keyframe - _DEEPEST_REORDER * self.step
 
 
-def rising(
+def rising[Item](
     stamped: Iterable[tuple[int | None, Item]], step: int
 ) -> Iterator[tuple[Fraction, Item]]:
     """Give items strictly rising stamps, keeping their order and every stamp that is sound."""
@@ -76,7 +73,7 @@ def rising(
         yield last, item
 
 
-def _unshuffled(
+def _unshuffled[Item](
     stamped: Iterable[tuple[int | None, Item]], step: int
 ) -> Iterator[tuple[int, Item]]:
     """Decoders give pictures in the right order even when their stamps were dealt out wrongly."""

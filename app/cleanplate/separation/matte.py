@@ -79,7 +79,7 @@ def _enlarged(
         _three_planes(frame),
         _three_planes(background),
         tuple(map(tuple, to_view_colours(frame.format))),
-        *map(_interpolation, mask.shape, matte.shape, busy),
+        *map(_interpolation, mask.shape, matte.shape, busy, strict=True),
     )
     return matte
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -16,10 +15,8 @@ from rpca_core.parallel import read_only
 
 _UNSEEN_CHANGE = 0.4  # grey levels, root mean square
 
-Drawing = TypeVar("Drawing")
 
-
-class _Latest(Generic[Drawing]):
+class _Latest[Drawing]:
     """The last thing drawn, for as long as the arrays that decide it keep their values."""
 
     _kept: tuple[list[bytes], Drawing] | None = None

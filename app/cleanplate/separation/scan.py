@@ -53,7 +53,7 @@ class Window:
         self.thumbnails.append(thumbnail.astype(np.float16))
         self.poses.append(pose)
 
-    def part(self, start: int, stop: int) -> "Window":
+    def part(self, start: int, stop: int) -> Window:
         return replace(
             self,
             first=self.first + start,

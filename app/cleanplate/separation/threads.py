@@ -4,15 +4,13 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from cleanplate.job import Job
 from cleanplate.parallel import usable_cores
 
-Result = TypeVar("Result")
 
-
-def each(job: Job, work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
+def each[Result](job: Job, work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
     """`map` on every core, with a check for cancelling before each call."""
 
     def checked(*values: Any) -> Result:
