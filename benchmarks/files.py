@@ -18,10 +18,10 @@ import cv2
 import numpy as np
 
 from cleanplate import export
-from cleanplate.layers import Layers
+from cleanplate.core.layers import Layers
+from cleanplate.core.picture import Picture, for_video
+from cleanplate.core.settings import Settings
 from cleanplate.media import open_source
-from cleanplate.picture import Picture, for_video
-from cleanplate.settings import Settings
 
 FRAMES = 30
 HLG = {"pix_fmt": "yuv420p10le", "colorspace": 9, "color_primaries": 9, "color_trc": 18}
@@ -108,7 +108,8 @@ def measure(height, folder):
             outputs = export.output_paths("clip", folder, kind)
             times = [frame.time for frame in read[:count]]
             stream = layers[:count].__iter__
-            export.write(source, stream, plate, times, outputs, Settings(), overwrite=True)
+            clip = export.Clip(source, times, Settings(), lambda: plate, stream, stream)
+            export.write(clip, outputs, overwrite=True)
 
         write("all", 2)  # loads the kernels
         for kind in (kind for kind in export.KINDS if kind != "plate"):

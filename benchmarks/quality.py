@@ -1,6 +1,7 @@
 """Score masks and plates on a folder of labelled clips, beside three classic methods.
 
     python benchmarks/quality.py FOLDER [--sheet sheet.jpg] [--no-peers] [--scale 4] [--joined]
+        [--coefficients constant|pca]
 
 Each subfolder holds `clip.mp4`, `truth.npz` (`labels`: frames x height x width, CDnet's codes) and
 perhaps `plate.png`. Cleanplate is scored through its exported `mask` and `plate`.
@@ -11,14 +12,18 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import cv2
+import fbpca
 import numpy as np
 from rich.console import Console
 from rich.table import Table
 
 import cleanplate
+import rpca_core
+from cleanplate.separation.background import fit
 
 FOREGROUND, BACKGROUND = 255, (0, 50)
 CELL = (320, 240)
@@ -109,16 +114,15 @@ def compare(clips: list[Path], options: argparse.Namespace, scratch: Path) -> Ta
         with cleanplate.separate(video) as result:
             files = result.export(scratch, ["mask", "plate"], overwrite=True)
             sheet.append(sheet_row(result, labels))
-            name = clip.name + (" (camera travels; not in the mean)" if result.notes else "")
         own = f_measure(decoded(files["mask"], "gray"), labels)
-        rows[name] = {"Cleanplate": (own, plate_error(cv2.imread(files["plate"]), clip))}
+        rows[clip.name] = {"Cleanplate": (own, plate_error(cv2.imread(files["plate"]), clip))}
         if options.peers:
-            rows[name] |= score_peers(clip, labels)
+            rows[clip.name] |= score_peers(clip, labels)
     if options.sheet:
         cv2.imwrite(options.sheet, np.vstack(sheet)[..., ::-1])
 
     methods = list(next(iter(rows.values())))
-    counted = [list(scores.values()) for name, scores in rows.items() if "travels" not in name]
+    counted = [list(scores.values()) for scores in rows.values()]
     rows["Mean"] = dict(
         zip(methods, np.ma.masked_invalid(counted).mean(0).filled(np.nan), strict=True)
     )
@@ -151,6 +155,22 @@ def compare_joined(clips: list[Path], scratch: Path) -> Table:
     return table
 
 
+def replace_the_solver(coefficients: str) -> None:
+    """Leave the pipeline as it is, but for where each frame's coefficients come from."""
+
+    def plain_pca(matrix: np.ndarray, _rank: None, *, max_rank: int, **_: object) -> object:
+        means = np.ma.masked_invalid(matrix).mean(axis=1, keepdims=True).filled(0)
+        left, values, right = fbpca.pca(np.where(np.isnan(matrix), means, matrix), max_rank, True)
+        factors = {"left": left, "singular_values": values, "right": right, "spectrum": values}
+        return SimpleNamespace(rank=len(values), history=(), converged=True, **factors)
+
+    if coefficients == "pca":
+        np.random.seed(0)  # fbpca takes no other
+        rpca_core.altproj = plain_pca
+    else:
+        fit.with_tint = lambda found, _: np.ones((len(found), 1), np.float32)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -159,7 +179,10 @@ def main() -> None:
     parser.add_argument("--peers", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--scale", type=int, default=1, help="enlarge the clips first")
     parser.add_argument("--joined", action="store_true", help="score clips joined end to end")
+    parser.add_argument("--coefficients", choices=["constant", "pca"], help="not by robust PCA")
     options = parser.parse_args()
+    if options.coefficients:
+        replace_the_solver(options.coefficients)
     clips = sorted(truth.parent for truth in options.folder.glob("*/truth.npz"))
     clips = [clip for clip in clips if not options.only or clip.name in options.only]
     if not clips:

@@ -23,7 +23,7 @@ from rich.table import Table
 
 import rpca_core
 from rpca_core import planted
-from rpca_core.factors import Factors
+from rpca_core._linalg.factors import Factors
 
 
 class Timing(NamedTuple):

@@ -49,7 +49,7 @@ class Probe:
         from PySide6.QtWidgets import QApplication
 
         import cleanplate.cli  # noqa: F401 - part of a real launch
-        from cleanplate.gui.application import open_window
+        from cleanplate.gui.shell.application import open_window
 
         self.application = QApplication([])
         self.window = open_window(files)
@@ -60,7 +60,7 @@ class Probe:
         class PaintWatcher(QObject):
             def eventFilter(self, watched, event):
                 if event.type() == QEvent.Type.Paint:
-                    probe.paints.append((time.time(), probe.page.viewer.shot))
+                    probe.paints.append((time.time(), probe.page.viewer.shown))
                     del probe.paints[1:-1]
                 return False
 
@@ -103,7 +103,7 @@ class Probe:
         return self.paints[-1][1] if self.paints else None
 
     def until_idle(self):
-        from cleanplate.gui.tasks import running_threads
+        from cleanplate.gui.jobs.tasks import running_threads
 
         return self.until(lambda: not running_threads())
 
@@ -116,7 +116,7 @@ def measure_launch(clip, launched):
     probe = Probe([clip])
     probe.until(probe.painted)
     figures = {"window": probe.paints[0][0] - launched, "background": time.time() - launched}
-    probe.until(lambda: probe.window.clips.current.reel)
+    probe.until(lambda: probe.window.clips.current.sequence)
     figures["finished"] = time.time() - launched
     figures["stall at launch"] = probe.take_stall()
     probe.close()
@@ -132,7 +132,7 @@ def measure_use(clip, launched):
 
     window.open_paths([clip])
     figures["drop"] = probe.until(probe.painted)
-    figures["ready"] = figures["drop"] + probe.until(lambda: window.clips.current.reel)
+    figures["ready"] = figures["drop"] + probe.until(lambda: window.clips.current.sequence)
     figures["stall separating"] = probe.take_stall()
     probe.until_idle()
 
@@ -144,7 +144,7 @@ def measure_use(clip, launched):
     }.items():
         waits = [_tune(probe, page.sidebar.sliders[name].slider, value) for value in values]
         figures[name] = 1000 * statistics.median(waits)
-    count = len(page.player.reel)
+    count = len(page.player.sequence)
     for index in range(count // 10, count * 9 // 10, max(count // 40, 1)):
         probe.pause(0.016)
         page.player.seek(index)
@@ -169,16 +169,16 @@ def _playback(probe):
     player, seen = probe.page.player, set()
     player.seek(0)
     probe.until_idle()
-    last = player.reel.index_at(8)
+    last = player.sequence.index_at(8)
     player.toggle()
     seconds = probe.until(lambda: seen.add(probe.painted().index) or player.position >= last)
     player.set_speed(0)
     reached = player.position
-    player.seek(player.reel.opening_frame())
+    player.seek(player.sequence.opening_frame())
     probe.until_idle()
     return {
         "playback": 100 * len(seen) / (reached + 1),
-        "pace": 100 * player.reel.times[reached] / seconds,
+        "pace": 100 * player.sequence.times[reached] / seconds,
     }
 
 
@@ -192,7 +192,7 @@ def _tune(probe, slider, value):
 
 def _cancel_export(probe):
     from cleanplate.export import output_paths
-    from cleanplate.gui.exports import Export
+    from cleanplate.gui.jobs.exports import Export
 
     clip = probe.window.clips.current
     with tempfile.TemporaryDirectory() as folder:
@@ -207,9 +207,9 @@ def write_1080p(path):
     import cv2
     import numpy as np
 
-    from cleanplate.media.encoding import VideoWriter, h264
-    from cleanplate.picture import PictureFormat
-    from cleanplate.sample import sample_frames
+    from cleanplate.api.sample import sample_frames
+    from cleanplate.core.picture import PictureFormat
+    from cleanplate.media.encode.video import VideoWriter, h264
 
     frames, random = list(sample_frames()), np.random.default_rng(0)
     grain = random.normal(0, 1.5, (2160, 1920)).round().astype(np.int8)
@@ -240,7 +240,7 @@ def main():
         measure = {"launch": measure_launch, "use": measure_use}[name]
         print(json.dumps(measure(Path(clip), float(launched))))
         return
-    from cleanplate.sample import write_sample
+    from cleanplate.api.sample import write_sample
 
     with tempfile.TemporaryDirectory() as scratch:
         if not (launch_clip := arguments.launch_clip):

@@ -11,13 +11,14 @@ from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QFont, QFontDatabase
 from PySide6.QtWidgets import QApplication
 
+from cleanplate.api.sample import sample_frames, write_sample
 from cleanplate.export import save_picture
-from cleanplate.gui import tasks, theme
-from cleanplate.gui.clip import State
-from cleanplate.gui.export_dialog import ExportDialog
-from cleanplate.gui.look import Behind, Mode
-from cleanplate.gui.window import MainWindow
-from cleanplate.sample import sample_frames, write_sample
+from cleanplate.gui.dialogs.export import ExportDialog
+from cleanplate.gui.jobs import tasks
+from cleanplate.gui.shell.window import MainWindow
+from cleanplate.gui.state.clip import State
+from cleanplate.gui.state.view import Behind, Mode
+from cleanplate.gui.widgets import theme
 
 IMAGES = Path(__file__).parent / "images"
 PHOTO_FRAMES = 6, 28, 52, 135, 204, 222
@@ -44,7 +45,7 @@ def save(window, name, widget=None, scale=2 / 3):
 def show(window, mode, frame, behind=Behind.BLACK):
     settle(window)
     window.commands.modes[mode].trigger()
-    window.page.player.change_look(behind=behind)
+    window.page.player.change_options(behind=behind)
     window.page.player.seek(frame)
     window.page.sidebar.refresh()
 

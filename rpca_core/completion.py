@@ -6,14 +6,14 @@ from typing import Any, Literal
 import numpy as np
 import scipy.sparse
 
-from rpca_core.altmin import altmin
-from rpca_core.checks import as_floats, check_method_and_rank, check_stopping
-from rpca_core.factors import Factors, freedom
+from rpca_core._altmin import altmin
+from rpca_core._checks import as_floats, check_method_and_rank, check_stopping
+from rpca_core._linalg.factors import Factors, freedom
+from rpca_core._linalg.svd import randomized_svd
 from rpca_core.least_squares import weighted_least_squares
 from rpca_core.parallel import in_parallel, kernel, serial_blas
 from rpca_core.projected_gradient import METHODS, Descent
 from rpca_core.results import History, LowRank, OnRound, Seed
-from rpca_core.svd import randomized_svd
 
 _NOISE_ENTRIES = 4096
 _PENALTY = 0.2

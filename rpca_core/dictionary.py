@@ -6,10 +6,10 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from rpca_core.checks import as_floats, check_choice, check_count, check_finite, check_stopping
-from rpca_core.correlation_graph import cluster_atoms, unit_rows
+from rpca_core._checks import as_floats, check_choice, check_count, check_finite, check_stopping
+from rpca_core._coding.correlation_graph import cluster_atoms, unit_rows
+from rpca_core._coding.pursuit import Coding, sparse_code
 from rpca_core.parallel import serial_blas
-from rpca_core.pursuit import Coding, sparse_code
 from rpca_core.results import History, OnRound, Seed, SparseCode
 
 _BATCHES = 4

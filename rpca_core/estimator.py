@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rpca_core.alternating_projections import altproj
 from rpca_core.least_squares import weighted_least_squares
+from rpca_core.robust_pca import altproj
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin

@@ -6,9 +6,9 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike
 
-from rpca_core.normal_equations import pair_products, solve_in_place
+from rpca_core._linalg.normal_equations import pair_products, solve_in_place
+from rpca_core._linalg.thin_products import add_product, transposed
 from rpca_core.parallel import in_parallel, kernel, read_only, serial_blas
-from rpca_core.thin_products import add_product, transposed
 
 _TILE_ENTRIES = 32_768  # two tiles of this size stay in a core's own cache
 _GATHERED = 128

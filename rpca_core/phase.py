@@ -8,7 +8,7 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from rpca_core.checks import as_floats, check_choice, check_count, check_finite, check_stopping
+from rpca_core._checks import as_floats, check_choice, check_count, check_finite, check_stopping
 from rpca_core.results import History, OnRound, Seed, Signal
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse
 
-from rpca_core.factors import Factors
+from rpca_core._linalg.factors import Factors
 from rpca_core.results import Seed
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rpca_core.checks import check_count, check_finite, check_shape, check_stopping
-from rpca_core.factors import Factors
+from rpca_core._checks import check_count, check_finite, check_shape, check_stopping
+from rpca_core._linalg.factors import Factors
+from rpca_core._linalg.svd import randomized_svd
 from rpca_core.parallel import serial_blas
 from rpca_core.results import History, LowRank, OnRound, Seed
-from rpca_core.svd import randomized_svd
 
 Gradient = Callable[[Factors], Any]  # gives a dense or a sparse matrix
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from rpca_core.factors import Factors
+from rpca_core._linalg.factors import Factors
 from rpca_core.parallel import product
 
 

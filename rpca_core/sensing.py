@@ -8,18 +8,18 @@ from numpy.typing import ArrayLike
 from scipy.linalg import norm
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, lsqr
 
-from rpca_core.altmin import altmin
-from rpca_core.checks import (
+from rpca_core._altmin import altmin
+from rpca_core._checks import (
     as_floats,
     check_finite,
     check_method_and_rank,
     check_shape,
     check_stopping,
 )
-from rpca_core.factors import Factors, freedom
+from rpca_core._linalg.factors import Factors, freedom
+from rpca_core._linalg.svd import randomized_svd
 from rpca_core.projected_gradient import METHODS, Descent
 from rpca_core.results import History, LowRank, OnRound, Seed
-from rpca_core.svd import randomized_svd
 
 
 def sense(

@@ -6,10 +6,11 @@ with cleanplate.separate("street.mp4") as result:
     result.export("out", ["background", "foreground", "plate"])
 """
 
-from cleanplate.errors import Cancelled, CleanplateError
-from cleanplate.job import Job, Progress
-from cleanplate.settings import Region, Settings
-from cleanplate.settings_file import load_settings, save_settings
+from cleanplate.core.errors import Cancelled, CleanplateError
+from cleanplate.core.job import Job, Progress
+from cleanplate.core.settings import Settings
+from cleanplate.core.settings_file import load_settings, save_settings
+from cleanplate.core.values import Region
 
 # Lazy, so that the window and `--help` do not wait for the numerical libraries.
 lazy from cleanplate.api import Layers, Separation, separate

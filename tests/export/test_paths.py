@@ -3,13 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from cleanplate.errors import CleanplateError
+from cleanplate.core.errors import CleanplateError
 from cleanplate.export import KINDS, check_outputs, output_paths, unique_stems
-from cleanplate.export.writers import WRITERS
-
-
-def test_every_kind_in_the_table_has_a_writer():
-    assert KINDS.keys() == {"plate", *WRITERS}
 
 
 def test_outputs_are_named_for_stem_and_kind():

@@ -11,14 +11,14 @@ import pytest
 import tifffile
 
 from cleanplate import export
-from cleanplate.compositing import Compositor
-from cleanplate.errors import Cancelled, CleanplateError
+from cleanplate.core.errors import Cancelled, CleanplateError
+from cleanplate.core.job import Job
+from cleanplate.core.layers import Layers
+from cleanplate.core.picture import Picture, fit
+from cleanplate.core.settings import Settings
 from cleanplate.export import writers
-from cleanplate.job import Job
-from cleanplate.layers import Layers
+from cleanplate.export.compositing import Compositor
 from cleanplate.media import open_source
-from cleanplate.picture import Picture, fit
-from cleanplate.settings import Settings
 from media_files import RATE, beep_times, passing_square, read_video, write_video
 
 SCENE, FRAMES, MASKS = passing_square()
@@ -39,9 +39,8 @@ def write(path, kinds, *, scene=SCENE, masks=MASKS, job=None, overwrite=False, *
             )
         ]
         times = [frame.time for frame in frames]
-        export.write(
-            source, passes.pop, plate, times, outputs, settings, overwrite=overwrite, job=job
-        )
+        clip = export.Clip(source, times, settings, lambda: plate, passes.pop, passes.pop)
+        export.write(clip, outputs, overwrite=overwrite, job=job)
     return outputs
 
 
@@ -315,7 +314,7 @@ def test_a_source_that_gives_too_few_frames_writes_nothing(clip):
     outputs = export.output_paths("clip", clip.parent / "out", "mask")
     times = [Fraction(0), Fraction(1)]
     with open_source(clip) as source, pytest.raises(CleanplateError, match="changed"):
-        export.write(source, lambda: iter([]), None, times, outputs, Settings())
+        export.write(export.Clip(source, times, Settings(), None, None, [].__iter__), outputs)
     assert not outputs["mask"].exists()
 
 

@@ -4,8 +4,11 @@ import pytest
 from PySide6.QtCore import QSettings
 
 from cleanplate import api
-from cleanplate.gui import engine, opening, tasks, theme
-from cleanplate.gui.window import MainWindow
+from cleanplate.gui import engine
+from cleanplate.gui.jobs import tasks
+from cleanplate.gui.shell.window import MainWindow
+from cleanplate.gui.state import footage
+from cleanplate.gui.widgets import theme
 from gui.user import User, write_clip
 
 
@@ -25,7 +28,7 @@ def start_app(qtbot, styled_app, tmp_path, monkeypatch):
     QSettings.setPath(
         QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "config")
     )
-    monkeypatch.setattr(opening, "sample_path", lambda: tmp_path / "cache" / "Sample street.mp4")
+    monkeypatch.setattr(footage, "sample_path", lambda: tmp_path / "cache" / "Sample street.mp4")
     windows = []
 
     def start(keep_size=False):

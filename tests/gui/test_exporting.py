@@ -52,12 +52,12 @@ def test_the_export_is_what_was_previewed_when_it_was_asked_for(user, tmp_path, 
     softness = user.sidebar.sliders["edge_softness"].slider
     softness.setValue(60)
     user.settle()
-    previewed = rgba(user.viewer.shot.images[1])[..., 3]
+    previewed = rgba(user.viewer.shown.images[1])[..., 3]
     gate = hold("export")
     export(user, tmp_path, "cutout-png")
     user.wait(gate.reached.is_set)
     softness.setValue(0)
-    user.wait(lambda: not np.array_equal(rgba(user.viewer.shot.images[1])[..., 3], previewed))
+    user.wait(lambda: not np.array_equal(rgba(user.viewer.shown.images[1])[..., 3], previewed))
     gate.open()
     finish(user)
     first = min((tmp_path / "street_cutout-png").iterdir())
@@ -102,7 +102,7 @@ def test_quitting_during_an_export_asks_first_and_leaves_no_part_file(user, tmp_
 def test_the_plate_and_the_frame_are_copied_and_saved_at_full_size(user, tmp_path):
     user.press("Ctrl+Shift+C")
     user.settle()
-    plate = user.clip.reel.separation.plate
+    plate = user.clip.sequence.separation.plate
     assert np.array_equal(rgba(QGuiApplication.clipboard().image())[..., :3], plate)
     user.answer(pick_file(tmp_path / "plate"))
     user.press("Ctrl+S")
@@ -114,6 +114,6 @@ def test_the_plate_and_the_frame_are_copied_and_saved_at_full_size(user, tmp_pat
     user.press("Ctrl+Shift+S", "Ctrl+C")
     user.settle()
     saved = np.array(Image.open(tmp_path / "frame.png"))
-    assert np.array_equal(saved[:, WIDTH:, 3], user.clip.reel.frame(0).matte)
+    assert np.array_equal(saved[:, WIDTH:, 3], user.clip.sequence.frame(0).matte)
     assert np.array_equal(rgba(QGuiApplication.clipboard().image()), saved)
     QGuiApplication.clipboard().clear()

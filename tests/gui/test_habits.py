@@ -9,8 +9,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox, QWidget
 
 from cleanplate import gui
-from cleanplate.gui import engine, system_libraries, theme, wording
-from cleanplate.gui.clip import State
+from cleanplate.gui import engine, system_libraries, wording
+from cleanplate.gui.state.clip import State
+from cleanplate.gui.widgets import theme
 from gui.user import RED, near, on_square, press_button
 
 
@@ -19,7 +20,7 @@ def test_the_window_opens_before_any_heavy_library_is_loaded(tmp_path):
 import sys
 from PySide6.QtWidgets import QApplication
 import cleanplate.cli
-from cleanplate.gui.application import open_window
+from cleanplate.gui.shell.application import open_window
 application = QApplication([])
 window = open_window([])
 print(window.isVisible(), *({"numpy", "cv2", "av", "numba", "scipy"} & set(sys.modules)))

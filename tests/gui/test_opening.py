@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDragLeaveEvent, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QLabel
 
-from cleanplate.gui import clips, engine
-from cleanplate.gui.clip import State
-from cleanplate.gui.tasks import running_threads
+from cleanplate.gui import engine
+from cleanplate.gui.jobs import clips
+from cleanplate.gui.jobs.tasks import running_threads
+from cleanplate.gui.state.clip import State
 from gui.user import FRAMES, RED, frame, near, on_square, pick_file, press_button, scene
 
 
@@ -39,7 +40,7 @@ def test_file_open_separates_the_chosen_file(newcomer, video):
 def test_the_sample_is_drawn_and_has_three_events(newcomer):
     press_button(newcomer.window, "Try a sample")
     newcomer.settle()
-    assert len(newcomer.clip.reel.survey.events) == 3
+    assert len(newcomer.clip.sequence.summary.events) == 3
     assert newcomer.window.preferences.recent_files() == []
 
 
@@ -53,7 +54,7 @@ def test_a_first_background_shows_before_the_work_is_done(newcomer, video, monke
     held = engine.separate
     monkeypatch.setattr(engine, "separate", previewing)
     newcomer.drop(video)
-    newcomer.wait(lambda: newcomer.viewer.shot)
+    newcomer.wait(lambda: newcomer.viewer.shown)
     painted = newcomer.viewer.grab().toImage().pixelColor(newcomer.point(*on_square(0)))
     assert newcomer.clip.state is State.WORKING
     assert near(painted.getRgb(), scene()[on_square(0)])
@@ -104,7 +105,7 @@ def test_photos_dropped_together_are_one_clip(newcomer, tmp_path):
     for index, path in enumerate(photos):
         Image.fromarray(frame(4 * index)).save(path)
     newcomer.open(*photos[:-1])
-    assert len(newcomer.clip.reel) == len(photos) - 1
+    assert len(newcomer.clip.sequence) == len(photos) - 1
     assert [clip.path for clip in newcomer.window.clips.all] == [tmp_path]
     assert near(newcomer.sees(*on_square(0)), scene()[on_square(0)])
 
@@ -113,20 +114,20 @@ def test_a_file_that_has_changed_is_read_again(newcomer, video, tmp_path):
     path, whole = tmp_path / "take.mp4", video.read_bytes()
     path.write_bytes(whole[: len(whole) * 9 // 10])
     newcomer.open(path)
-    assert len(newcomer.clip.reel) < FRAMES
+    assert len(newcomer.clip.sequence) < FRAMES
     path.write_bytes(whole)
     newcomer.open(path)
-    assert len(newcomer.window.clips.all) == 1 and len(newcomer.clip.reel) == FRAMES
+    assert len(newcomer.window.clips.all) == 1 and len(newcomer.clip.sequence) == FRAMES
 
 
 def test_a_long_queue_holds_few_results_and_remakes_them(newcomer, video, tmp_path, monkeypatch):
     monkeypatch.setattr(clips, "_HELD", 2)
     newcomer.open(*(shutil.copy(video, str(tmp_path / f"{n}.mp4")) for n in range(3)))
     queue = newcomer.window.clips.all
-    newcomer.wait(lambda: queue[1].reel)
+    newcomer.wait(lambda: queue[1].sequence)
     newcomer.press("PgUp")
     assert near(newcomer.sees(*on_square(0), pane=1), RED)
-    assert [clip.reel is not None for clip in queue] == [True, False, True]
+    assert [clip.sequence is not None for clip in queue] == [True, False, True]
 
 
 @pytest.mark.skipif("sys.platform == 'win32'", reason="Windows allows no such name")

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
-from cleanplate.gui.clip import State
+from cleanplate.gui.state.clip import State
 from gui.user import FRAMES
 
 KEYS = (
@@ -41,6 +41,6 @@ def test_any_order_of_actions_ends_with_a_picture_that_matches_the_settings(user
         QApplication.processEvents()
     user.player.set_speed(0)
     user.settle()
-    assert user.clip.reel.separation.settings == user.clip.settings
-    assert user.viewer.shot.index == user.player.position
-    assert user.viewer.shot.mode is user.player.look.mode
+    assert user.clip.sequence.separation.settings == user.clip.settings
+    assert user.viewer.shown.index == user.player.position
+    assert user.viewer.shown.mode is user.player.options.mode

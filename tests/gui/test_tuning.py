@@ -4,10 +4,11 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint
 
+from cleanplate.core.settings import Settings
+from cleanplate.core.settings_file import load_settings, save_settings
+from cleanplate.core.values import Region
 from cleanplate.gui import engine
-from cleanplate.gui.clip import State
-from cleanplate.settings import Region, Settings
-from cleanplate.settings_file import load_settings, save_settings
+from cleanplate.gui.state.clip import State
 from gui.user import FRAMES, RATE, RED, near, on_square, pick_file, scene, type_into
 
 BLACK = 0, 0, 0
@@ -71,14 +72,14 @@ def test_in_and_out_choose_exactly_those_frames_and_keep_the_timeline(user):
     user.player.seek(58)
     user.press("O")
     user.settle()
-    reel = user.clip.reel
-    assert [time * RATE for time in reel.separation.times] == list(range(7, 59))
-    assert len(reel) == FRAMES and user.player.position == 58
+    sequence = user.clip.sequence
+    assert [time * RATE for time in sequence.separation.times] == list(range(7, 59))
+    assert len(sequence) == FRAMES and user.player.position == 58
     assert near(user.sees(*on_square(58), pane=1), RED)
     user.press("Home")
     assert near(user.sees(*on_square(0), pane=1), RED)
     user.press("X")
-    assert user.clip.state is State.READY and len(user.clip.reel.separation) == FRAMES
+    assert user.clip.state is State.READY and len(user.clip.sequence.separation) == FRAMES
 
 
 def test_the_out_handle_can_be_dragged(user):
@@ -97,7 +98,7 @@ def test_every_setting_can_be_changed_in_the_window(user, tmp_path):
             f.name for f in fields(now) if getattr(now, f.name) != getattr(default, f.name)
         )
 
-    user.clip.settings_changed.connect(note)
+    user.window.clips.settings_changed.connect(note)
     Image.fromarray(scene()).save(picture := tmp_path / "empty.png")
     side.advanced.click()
     for field in *(slider.number for slider in side.sliders.values()), side.rank:
@@ -113,7 +114,7 @@ def test_every_setting_can_be_changed_in_the_window(user, tmp_path):
         user.choose(box, "image")
     user.press("R", "Return", "Esc")
     user.settle()
-    assert user.clip.reel.separation.settings == user.clip.settings
+    assert user.clip.sequence.separation.settings == user.clip.settings
     assert (user.clip.settings.start, user.clip.settings.end) == (0.5, 3.5)
     assert {field.name for field in fields(Settings)} - changed == {"quality"}  # set on export
 
@@ -143,7 +144,7 @@ def test_settings_changed_during_the_first_solve_are_honoured(newcomer, video, h
     newcomer.sidebar.sliders["sensitivity"].slider.setValue(70)
     gate.open()
     newcomer.settle()
-    assert newcomer.clip.reel.separation.settings == Settings(steadying=False, sensitivity=70)
+    assert newcomer.clip.sequence.separation.settings == Settings(steadying=False, sensitivity=70)
 
 
 def test_the_settings_file_is_shared_with_the_command(user, tmp_path):
@@ -152,7 +153,7 @@ def test_the_settings_file_is_shared_with_the_command(user, tmp_path):
     )
     save_settings(settings, tmp_path / "in.toml")
     user.open(tmp_path / "in.toml")
-    assert user.clip.reel.separation.settings == settings
+    assert user.clip.sequence.separation.settings == settings
     user.answer(pick_file(tmp_path / "out"))
     user.window.commands.save_settings.trigger()
     assert load_settings(tmp_path / "out.toml") == settings

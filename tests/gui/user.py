@@ -8,10 +8,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence, QWh
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
-from cleanplate.gui.clip import State
-from cleanplate.gui.tasks import running_threads
-from cleanplate.media.encoding import VideoWriter, h264
-from cleanplate.picture import Picture, for_video
+from cleanplate.core.picture import Picture, for_video
+from cleanplate.gui.jobs.tasks import running_threads
+from cleanplate.gui.state.clip import State
+from cleanplate.media.encode.video import VideoWriter, h264
 
 WIDTH, HEIGHT, FRAMES, RATE, SIDE, TOP = 192, 128, 80, 20, 28, 50
 BURSTS = range(0, 20), range(45, 65)  # when a red square crosses the scene
@@ -170,7 +170,7 @@ class User:
 
     def point(self, row, column, pane=0):
         """Where a pixel of the clip is on the viewer."""
-        picture = self.viewer.camera.place(self.viewer.panes()[pane])
+        picture = self.viewer.viewport.place(self.viewer.panes()[pane])
         offset = QPointF(
             (column + 0.5) * picture.width() / WIDTH, (row + 0.5) * picture.height() / HEIGHT
         )

@@ -10,8 +10,9 @@ import pytest
 import tifffile
 from PIL import Image
 
-from cleanplate.errors import CleanplateError
-from cleanplate.media import containers, open_source, source
+from cleanplate.core.errors import CleanplateError
+from cleanplate.media import open_source, source
+from cleanplate.media.decode import containers
 from media_files import numbered, numbers, write_video
 
 

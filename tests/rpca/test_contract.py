@@ -16,6 +16,7 @@ MATRIX = planted.robust_pca((40, 30), 2)[0]
 ENTRIES = planted.completion((40, 30), 2, 700)[0]
 SOLVERS = [
     partial(rpca_core.altproj, MATRIX),
+    partial(rpca_core.altproj, MATRIX, method="textbook"),
     partial(rpca_core.altproj, MATRIX, method="convex"),
     partial(rpca_core.complete, ENTRIES, 2),
     partial(rpca_core.complete, ENTRIES, 2, method="stagewise-svp"),

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from cleanplate.errors import CleanplateError
-from cleanplate.job import Job, Progress
+from cleanplate.core.errors import CleanplateError
+from cleanplate.core.job import Job, Progress
+from cleanplate.core.picture import Frame
+from cleanplate.core.settings import Settings
 from cleanplate.media import Source
-from cleanplate.picture import Frame
-from cleanplate.settings import Settings
 
 _FIT_COST = 400  # modelling a window takes about as long as reading this many frames
 

@@ -5,21 +5,19 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
-from cleanplate.events import find_events
-from cleanplate.job import Job
-from cleanplate.layers import Layers
+from cleanplate.core.job import Job
+from cleanplate.core.layers import Layers
+from cleanplate.core.picture import Frame, Picture
+from cleanplate.core.settings import Settings
+from cleanplate.core.threads import bundle_for, mapped_ahead, usable_cores
 from cleanplate.media import Source
-from cleanplate.parallel import bundle_for, mapped_ahead, usable_cores
-from cleanplate.picture import Frame, Picture
-from cleanplate.settings import Settings
+from cleanplate.separation.tracking.events import find_events
 lazy from cleanplate import export
-
-if TYPE_CHECKING:
-    from cleanplate.separation.scene import Diagnosis, Scene, Verdict
+lazy from cleanplate.separation.rendering import Diagnosis, LabelledFrame, Renderer
 
 _MOST_THREADS = 4  # each holds frames in memory, and the codecs need cores too
 
@@ -27,18 +25,19 @@ _MOST_THREADS = 4  # each holds frames in memory, and the codecs need cores too
 class Separation:
     """The result of `separate`. Close it, or use it in a `with` block, to release the file."""
 
-    def __init__(self, source: Source, scene: Scene, settings: Settings) -> None:
+    def __init__(self, source: Source, renderer: Renderer, settings: Settings) -> None:
         self._source = source
-        self._scene = scene
+        self._renderer = renderer
+        self._scene = scene = renderer.scene
         self.settings = settings
         self.path = source.path
         self.format = source.format
         self.is_video = source.is_video
         self.times = scene.times
         self.cuts = scene.cuts
-        # Stepping through the clip judges each frame once, not three times.
-        self._verdict = lru_cache(4)(
-            lambda index: scene.judge(index, source.frame_at(scene.times[index]), settings)
+        # Stepping through the clip labels each frame once, not three times.
+        self._labelled = lru_cache(4)(
+            lambda index: renderer.label(index, source.frame_at(scene.times[index]), settings)
         )
 
     def __len__(self) -> int:
@@ -61,7 +60,7 @@ class Separation:
 
     @cached_property
     def plate_picture(self) -> Picture:
-        return self._scene.plate()
+        return self._renderer.plate()
 
     @property
     def plate(self) -> np.ndarray:
@@ -71,40 +70,40 @@ class Separation:
     def frame(self, index: int) -> Layers:
         """Any one frame, exactly as `frames` gives it."""
         index = range(len(self))[index]
-        near = {i: self._verdict(i) for i in self._with_neighbours(index, index + 1)}
-        return self._scene.layers(near.pop(index), list(near.values()), self.settings)
+        near = {i: self._labelled(i) for i in self._with_neighbours(index, index + 1)}
+        return self._renderer.layers(near.pop(index), list(near.values()), self.settings)
 
     def frames(self, start: int = 0) -> Generator[Layers]:
         """The frames in order. They are worked out a little ahead, on every core."""
         if start >= len(self):
             return
-        scene, settings = self._scene, self.settings
+        renderer, settings = self._renderer, self.settings
         # Two stages share the cores. More threads than cores would only queue for Python's lock.
         threads = min((usable_cores() + 1) // 2, _MOST_THREADS)
         bundle = bundle_for(self.format.pixels)
         indices = self._with_neighbours(start, len(self))
 
-        def judge(pair: tuple[int, Frame]) -> Verdict:
-            return scene.judge(*pair, settings)
+        def label(pair: tuple[int, Frame]) -> LabelledFrame:
+            return renderer.label(*pair, settings)
 
-        def draw(group: tuple[Verdict, list[Verdict]]) -> Layers:
-            return scene.layers(*group, settings)
+        def draw(group: tuple[LabelledFrame, list[LabelledFrame]]) -> Layers:
+            return renderer.layers(*group, settings)
 
         with closing(self._source.frames(self.times[indices[0]])) as frames:
             numbered = zip(indices, frames, strict=False)
-            with closing(mapped_ahead(judge, numbered, threads, bundle)) as verdicts:
-                groups = (group for group in _among_neighbours(verdicts) if group[0].index >= start)
+            with closing(mapped_ahead(label, numbered, threads, bundle)) as labelled:
+                groups = (group for group in _among_neighbours(labelled) if group[0].index >= start)
                 yield from mapped_ahead(draw, groups, threads, bundle)
 
     def _empty_frames(self) -> Iterator[Layers]:
-        return map(self._scene.empty_layers, range(len(self)))
+        return map(self._renderer.empty_layers, range(len(self)))
 
     def _with_neighbours(self, start: int, stop: int) -> range:
         return range(max(start - 1, 0), min(stop + 1, len(self)))
 
     def diagnosis(self, index: int) -> Diagnosis:
         """What the solver made of one frame."""
-        return self._scene.diagnosis(index, self._source.frame_at(self.times[index]))
+        return self._renderer.diagnosis(index, self._source.frame_at(self.times[index]))
 
     def needs_new_solve(self, settings: Settings) -> bool:
         return self.settings.needs_new_solve(settings)
@@ -113,7 +112,7 @@ class Separation:
         """The same model, rendered with other matte or export settings."""
         if self.needs_new_solve(settings):
             raise ValueError("These settings change the model: call separate() with them.")
-        return Separation(self._source, self._scene, settings)
+        return Separation(self._source, self._renderer, settings)
 
     def export(
         self,
@@ -128,16 +127,15 @@ class Separation:
         stem = stem or export.unique_stems([self.path])[0]
         kinds = export.DEFAULT_KINDS if kinds is None else kinds
         outputs = export.output_paths(stem, Path(folder), kinds)
-        export.write(
+        clip = export.Clip(
             self._source,
-            self._empty_frames if outputs.keys() <= {"background", "plate"} else self.frames,
-            self.plate_picture,
             self.times,
-            outputs,
             self.settings,
-            overwrite=overwrite,
-            job=job or Job(),
+            lambda: self.plate_picture,
+            self._empty_frames,
+            self.frames,
         )
+        export.write(clip, outputs, overwrite=overwrite, job=job)
         return outputs
 
     def close(self) -> None:
@@ -150,9 +148,11 @@ class Separation:
         self.close()
 
 
-def _among_neighbours(verdicts: Iterator[Verdict]) -> Iterator[tuple[Verdict, list[Verdict]]]:
-    before, now = None, next(verdicts, None)
+def _among_neighbours(
+    labelled: Iterator[LabelledFrame],
+) -> Iterator[tuple[LabelledFrame, list[LabelledFrame]]]:
+    before, now = None, next(labelled, None)
     while now:
-        after = next(verdicts, None)
-        yield now, [verdict for verdict in (before, after) if verdict]
+        after = next(labelled, None)
+        yield now, [other for other in (before, after) if other]
         before, now = now, after

@@ -9,19 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
+from cleanplate.api.model_store import ModelStore
 from cleanplate.api.progress import Reading
 from cleanplate.api.result import Separation
-from cleanplate.api.shelf import Shelf
-from cleanplate.job import Job, Progress
+from cleanplate.core.job import Job, Progress
+from cleanplate.core.picture import Frame, Picture, PictureFormat
+from cleanplate.core.settings import Settings
+from cleanplate.core.threads import release_freed_memory, with_head_start
 from cleanplate.media import Source, open_source, read_picture
-from cleanplate.memory import release_freed_memory
-from cleanplate.parallel import with_head_start
-from cleanplate.picture import Frame, Picture, PictureFormat
-from cleanplate.separation.glimpse import glimpse, glimpse_frames
-from cleanplate.separation.sampling import most_samples
-from cleanplate.settings import Settings
-lazy from cleanplate.compositing import Compositor
-lazy from cleanplate.separation.kernels import on_compiling
+from cleanplate.separation.background.preview import preview_frames, preview_of
+from cleanplate.separation.shots.sampling import most_samples
+lazy from cleanplate.core.kernels import on_compiling
+lazy from cleanplate.export.compositing import Compositor
+lazy from cleanplate.separation.rendering import Renderer
 lazy from cleanplate.separation.scene import Scene, build_scene
 
 _OVERVIEW_FRAMES = 16
@@ -42,15 +42,15 @@ def separate(
     try:
         if source.set_up:
             job.report(source.set_up)
-        if job.on_preview and (few := _spread(source, glimpse_frames(source.format), settings)):
-            job.on_preview(glimpse(few))
+        if job.on_preview and (few := _spread(source, preview_frames(source.format), settings)):
+            job.on_preview(preview_of(few))
         scene = _model(source, settings, _given_background(source, settings, job), job)
         release_freed_memory()
         job.report("Done", 1)
     except BaseException:
         source.close()
         raise
-    return Separation(source, scene, settings)
+    return Separation(source, Renderer(scene), settings)
 
 
 def warm_up() -> None:
@@ -62,9 +62,9 @@ def warm_up() -> None:
         Frame(Fraction(i), Picture((y, y[::2, ::2].copy(), y[::2, ::2].copy()), format))
         for i, y in enumerate(noise)
     ]
-    scene = build_scene(frames, Settings(), Job(), is_video=True, models=Shelf())
-    verdict = scene.judge(0, frames[0], Settings())
-    Compositor("black", format)(scene.layers(verdict, [verdict] * 2, Settings()))
+    renderer = Renderer(build_scene(frames, Settings(), Job(), is_video=True, models=[]))
+    first = renderer.label(0, frames[0], Settings())
+    Compositor("black", format)(renderer.layers(first, [first] * 2, Settings()))
 
 
 def _spread(source: Source, count: int, settings: Settings) -> list[Picture]:
@@ -77,7 +77,7 @@ def _given_background(source: Source, settings: Settings, job: Job) -> Picture |
         return read_picture(settings.background_image, source.format)
     if settings.background_stretch:
         start, end = settings.background_stretch
-        return _model(source, replace(settings, start=start, end=end), None, job).plate()
+        return Renderer(_model(source, replace(settings, start=start, end=end), None, job)).plate()
     return None
 
 
@@ -99,7 +99,7 @@ def _model(source: Source, settings: Settings, given: Picture | None, job: Job) 
             settings,
             reading.fit_job,
             is_video=source.is_video,
-            models=Shelf(),
+            models=ModelStore(),
             given=given,
             overview=lambda: _spread(source, _OVERVIEW_FRAMES, settings),
         )

@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from cleanplate.events import MOTION_LAG, find_events
-from cleanplate.layers import Layers
-from cleanplate.picture import for_video
+from cleanplate.core.layers import Layers
+from cleanplate.core.picture import for_video
+from cleanplate.separation.tracking.events import MOTION_LAG, find_events
 
 _COLUMNS = (
     *("start", "end", "peak_time", "peak_area"),

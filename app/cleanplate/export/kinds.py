@@ -1,63 +1,122 @@
 """The one table of what can be exported."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from enum import IntEnum, auto
 
-from cleanplate.errors import CleanplateError
+from cleanplate.core.errors import CleanplateError
+lazy from cleanplate.export import writers
+
+type _LazyWriter = Callable[[], writers.Writer]  # so that listing the kinds loads no codec
+
+
+class Needs(IntEnum):
+    """What a writer is given. Each takes more work than the one before, and includes it."""
+
+    MODEL = auto()  # no frames
+    BACKGROUNDS = auto()  # of each frame, for which the clip need not be read again
+    LAYERS = auto()
 
 
 @dataclass(frozen=True)
 class Kind:
     name: str
+    ending: str  # of the file's name; a folder's has no extension
     title: str
     description: str
-    ending: str  # of the file's name; a folder's has no extension
+    writer: _LazyWriter
+    _: KW_ONLY
+    needs: Needs = Needs.LAYERS
+    takes_cores: bool = True  # a share of them, for its encoder
+    uses_backdrop: bool = False
+    is_default: bool = False
+
+    @property
+    def is_folder(self) -> bool:
+        return "." not in self.ending
 
     def file_name(self, stem: str) -> str:
         return f"{stem}_{self.ending}"
 
 
-KINDS = {
-    kind.name: kind
-    for kind in (
-        Kind("background", "Background", "The scene without what moves", "background.mp4"),
-        Kind("foreground", "Foreground", "What moves, on black, with sound", "foreground.mp4"),
-        Kind("plate", "Clean plate", "One still picture of the empty scene", "plate.png"),
-        Kind(
-            "side-by-side",
-            "Side by side",
-            "Background and foreground in one video, with sound",
-            "side-by-side.mp4",
-        ),
-        Kind("mask", "Mask", "What moves in white, on black", "mask.mp4"),
-        Kind(
-            "composite",
-            "New backdrop",
-            "What moves, over a colour, an image or the blurred scene",
-            "composite.mp4",
-        ),
-        Kind(
-            "cutout",
-            "Cut-out video",
-            "What moves, with transparency, as ProRes 4444 for editors",
-            "cutout.mov",
-        ),
-        Kind(
-            "cutout-png",
-            "Cut-out pictures",
-            "What moves, with transparency, as one PNG for each frame",
-            "cutout-png",
-        ),
-        Kind(
-            "difference",
-            "Difference",
-            "Frame minus background as a TIFF stack, for measuring",
-            "difference.tif",
-        ),
-        Kind("events", "Motion events", "When and where things move, as a table", "events.csv"),
-    )
-}
-DEFAULT_KINDS = ("background", "foreground", "plate")
+_ALL = (
+    Kind(
+        "background",
+        "background.mp4",
+        "Background",
+        "The scene without what moves",
+        lambda: writers.background,
+        needs=Needs.BACKGROUNDS,
+        takes_cores=False,
+        is_default=True,
+    ),
+    Kind(
+        "foreground",
+        "foreground.mp4",
+        "Foreground",
+        "What moves, on black, with sound",
+        lambda: writers.foreground,
+        is_default=True,
+    ),
+    Kind(
+        "plate",
+        "plate.png",
+        "Clean plate",
+        "One still picture of the empty scene",
+        lambda: writers.plate,
+        needs=Needs.MODEL,
+        takes_cores=False,
+        is_default=True,
+    ),
+    Kind(
+        "side-by-side",
+        "side-by-side.mp4",
+        "Side by side",
+        "Background and foreground in one video, with sound",
+        lambda: writers.side_by_side,
+    ),
+    Kind("mask", "mask.mp4", "Mask", "What moves in white, on black", lambda: writers.mask),
+    Kind(
+        "composite",
+        "composite.mp4",
+        "New backdrop",
+        "What moves, over a colour, an image or the blurred scene",
+        lambda: writers.over_backdrop,
+        uses_backdrop=True,
+    ),
+    Kind(
+        "cutout",
+        "cutout.mov",
+        "Cut-out video",
+        "What moves, with transparency, as ProRes 4444 for editors",
+        lambda: writers.cutout,
+    ),
+    Kind(
+        "cutout-png",
+        "cutout-png",
+        "Cut-out pictures",
+        "What moves, with transparency, as one PNG for each frame",
+        lambda: writers.cutout_pictures,
+    ),
+    Kind(
+        "difference",
+        "difference.tif",
+        "Difference",
+        "Frame minus background as a TIFF stack, for measuring",
+        lambda: writers.difference,
+        takes_cores=False,
+    ),
+    Kind(
+        "events",
+        "events.csv",
+        "Motion events",
+        "When and where things move, as a table",
+        lambda: writers.events,
+        takes_cores=False,
+    ),
+)
+KINDS = {kind.name: kind for kind in _ALL}
+DEFAULT_KINDS = tuple(kind.name for kind in _ALL if kind.is_default)
 
 
 def chosen_kinds(names: str | Iterable[str]) -> list[Kind]:

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from cleanplate.errors import CleanplateError
-from cleanplate.export.kinds import DEFAULT_KINDS, chosen_kinds
-from cleanplate.export.staging import already_exists, explained
+from cleanplate.core.errors import CleanplateError
+from cleanplate.core.staging import already_exists, explained
+from cleanplate.export.kinds import DEFAULT_KINDS, KINDS, chosen_kinds
 
 _LONGEST_STEM = 220  # bytes; file systems allow names of 255
 _SEQUENCE_MEMBER = re.compile(r"frame_\d+\.png|\.DS_Store|Thumbs\.db")
@@ -63,7 +63,8 @@ def check_outputs(
                 raise CleanplateError(f"{path} is an input, and an input is never written to.")
             if not overwrite:
                 raise already_exists(path)
-            if path.is_dir() and (kind != "cutout-png" or _has_other_files(path)):
+            is_sequence = kind in KINDS and KINDS[kind].is_folder
+            if path.is_dir() and (not is_sequence or _has_other_files(path)):
                 raise CleanplateError(f"{path} is a folder of other files, so it is kept.")
 
 

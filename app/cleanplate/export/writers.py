@@ -10,26 +10,31 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from cleanplate.compositing import Compositor, composite, still
+from cleanplate.core.layers import Layers
+from cleanplate.core.picture import Picture, PictureFormat, evened, for_video, video_format
+from cleanplate.core.settings import Settings
+from cleanplate.core.threads import in_background
+from cleanplate.export.compositing import Compositor, composite, still
 from cleanplate.export.event_table import EventTable
-from cleanplate.layers import Layers
 from cleanplate.media import Source
-from cleanplate.media.encoding import Encoding, VideoWriter, h264, prores
-from cleanplate.media.images import stack_writer, write_still
-from cleanplate.media.still_video import StillVideoWriter, still_h264
-from cleanplate.parallel import in_background
-from cleanplate.picture import Picture, PictureFormat, evened, for_video, video_format
-from cleanplate.settings import Settings
+from cleanplate.media.encode.images import stack_writer, write_still
+from cleanplate.media.encode.still_video import StillVideoWriter, still_h264
+from cleanplate.media.encode.video import Encoding, VideoWriter, h264, prores
 
 _COLOUR_MARGIN = np.ones((9, 9), np.uint8)
 
 
 @dataclass(frozen=True)
 class Clip:
+    """What there is to export. Each part is worked out only if a kind needs it."""
+
     source: Source
     times: Sequence[Fraction]
     settings: Settings
-    cores: int  # for each writer
+    plate: Callable[[], Picture]
+    backgrounds: Callable[[], Iterator[Layers]]  # as if nothing had passed
+    layers: Callable[[], Iterator[Layers]]
+    cores: int = 1  # for each writer
 
 
 # A writer takes each frame's layers in turn, and finishes its file on leaving the context.
@@ -57,23 +62,33 @@ def _video(
         yield lambda layers: video.write(draw(layers))
 
 
-def _background(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+def background(path: Path, clip: Clip) -> AbstractContextManager[Take]:
     return _video(path, clip, _backgrounds(), still_h264, sound=False, writer=StillVideoWriter)
 
 
-def _foreground(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+@contextmanager
+def plate(path: Path, clip: Clip) -> Iterator[Take]:
+    def save(to: Path) -> None:
+        write_still(to, clip.plate().to_array(), ".png")
+
+    with in_background(save) as write:
+        write(path)
+        yield lambda layers: None
+
+
+def foreground(path: Path, clip: Clip) -> AbstractContextManager[Take]:
     return _video(path, clip, _over("black", clip.source.format))
 
 
-def _composite(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+def over_backdrop(path: Path, clip: Clip) -> AbstractContextManager[Take]:
     return _video(path, clip, _over(clip.settings.backdrop, clip.source.format))
 
 
-def _side_by_side(path: Path, clip: Clip) -> AbstractContextManager[Take]:
-    background, foreground = _backgrounds(), _over("black", clip.source.format)
+def side_by_side(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    draw_left, draw_right = _backgrounds(), _over("black", clip.source.format)
 
     def draw(layers: Layers) -> Planes:
-        panes = background(layers), foreground(layers)
+        panes = draw_left(layers), draw_right(layers)
         # The right pane must start on a whole chroma sample.
         left, right = ([evened(luma), *chroma] for luma, *chroma in panes)
         return [np.hstack(pair) for pair in zip(left, right, strict=True)]
@@ -81,14 +96,14 @@ def _side_by_side(path: Path, clip: Clip) -> AbstractContextManager[Take]:
     return _video(path, clip, draw, panes=2)
 
 
-def _mask(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+def mask(path: Path, clip: Clip) -> AbstractContextManager[Take]:
     def draw(layers: Layers) -> Planes:
         return for_video(Picture.from_array(layers.matte)).planes
 
     return _video(path, clip, draw, sound=False)
 
 
-def _cutout(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+def cutout(path: Path, clip: Clip) -> AbstractContextManager[Take]:
     black = still("black", video_format(clip.source.format))
 
     def draw(layers: Layers) -> Planes:
@@ -99,7 +114,7 @@ def _cutout(path: Path, clip: Clip) -> AbstractContextManager[Take]:
 
 
 @contextmanager
-def _cutout_pictures(folder: Path, clip: Clip) -> Iterator[Take]:
+def cutout_pictures(folder: Path, clip: Clip) -> Iterator[Take]:
     folder.mkdir()
     digits = max(len(str(len(clip.times))), 6)
 
@@ -117,17 +132,17 @@ def _cutout_pictures(folder: Path, clip: Clip) -> Iterator[Take]:
 
 
 @contextmanager
-def _difference(path: Path, clip: Clip) -> Iterator[Take]:
+def difference(path: Path, clip: Clip) -> Iterator[Take]:
     format = clip.source.format
     # Signed and wide enough to be exact, in types that image-analysis programs read.
     dtype = np.dtype(np.int16 if format.bits == 8 else np.float32)
-    values = format.pixels * (1 if format.layout == "grey" else 3)
+    values = format.pixels * len(format.plane_shapes)
     with stack_writer(path, len(clip.times) * values * dtype.itemsize) as append:
         yield lambda layers: append(np.subtract(layers.frame, layers.background, dtype=dtype))
 
 
 @contextmanager
-def _events(path: Path, clip: Clip) -> Iterator[Take]:
+def events(path: Path, clip: Clip) -> Iterator[Take]:
     table = EventTable()
     yield table.add
     table.save(path, clip.times)
@@ -150,16 +165,3 @@ def _near_foreground(layers: Layers) -> np.ndarray:
     an editor scales the picture.
     """
     return cv2.dilate(cv2.threshold(layers.matte, 0, 255, cv2.THRESH_BINARY)[1], _COLOUR_MARGIN)
-
-
-WRITERS: dict[str, Writer] = {
-    "background": _background,
-    "foreground": _foreground,
-    "side-by-side": _side_by_side,
-    "mask": _mask,
-    "composite": _composite,
-    "cutout": _cutout,
-    "cutout-png": _cutout_pictures,
-    "difference": _difference,
-    "events": _events,
-}

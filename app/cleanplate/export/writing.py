@@ -2,54 +2,46 @@
 
 import math
 import os
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
-from fractions import Fraction
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
-from cleanplate.errors import CleanplateError
+from cleanplate.core.errors import CleanplateError
+from cleanplate.core.job import Job
+from cleanplate.core.layers import Layers
+from cleanplate.core.picture import Picture
+from cleanplate.core.staging import staged
+from cleanplate.core.threads import bundle_for, in_background, usable_cores
+from cleanplate.export.kinds import KINDS, Needs
 from cleanplate.export.paths import check_outputs
-from cleanplate.export.staging import staged
-from cleanplate.export.writers import WRITERS, Clip
-from cleanplate.job import Job
-from cleanplate.layers import Layers
-from cleanplate.media import Source
-from cleanplate.media.images import write_still
-from cleanplate.parallel import bundle_for, in_background, usable_cores
-from cleanplate.picture import Picture
-from cleanplate.settings import Settings
+from cleanplate.export.writers import Clip, Take
+from cleanplate.media.encode.images import write_still
 
 _STEP = "Writing the files"
-_LIGHT_WORK = {"background", "difference", "events"}
 
 
 def write(
-    source: Source,
-    frames: Callable[[], Iterator[Layers]],
-    plate: Picture,
-    times: Sequence[Fraction],
-    outputs: Mapping[str, Path],
-    settings: Settings,
-    *,
-    overwrite: bool = False,
-    job: Job | None = None,
+    clip: Clip, outputs: Mapping[str, Path], *, overwrite: bool = False, job: Job | None = None
 ) -> None:
-    """Write all the outputs or none. `frames` is called once, unless the plate alone is wanted."""
+    """Write all the outputs, which are paths by kind, or none."""
     job = job or Job()
-    check_outputs(outputs, [source.path, *settings.images], overwrite=overwrite)
+    check_outputs(outputs, [clip.source.path, *clip.settings.images], overwrite=overwrite)
     job.report(_STEP, 0)
-    with (
-        staged(list(outputs.values()), overwrite=overwrite) as partials,
-        in_background(partial(_write_plate, plate)) as write_plate,
-    ):
-        paths = dict(zip(outputs, partials, strict=True))
-        if plate_path := paths.pop("plate", None):
-            write_plate(plate_path)
-        if paths:
-            # Sharing the cores out saves memory: each thread of an encoder holds several frames.
-            cores = math.ceil(usable_cores() / max(len(paths.keys() - _LIGHT_WORK), 1))
-            _write_frames(paths, frames, Clip(source, times, settings, cores), job)
+    kinds = [KINDS[name] for name in outputs]
+    # Sharing the cores out saves memory: each thread of an encoder holds several frames.
+    sharing = max(sum(kind.takes_cores for kind in kinds), 1)
+    clip = replace(clip, cores=math.ceil(usable_cores() / sharing))
+    with staged(list(outputs.values()), overwrite=overwrite) as partials:
+        with ExitStack() as stack:
+            takers = []
+            for kind, path in zip(kinds, partials, strict=True):
+                take = stack.enter_context(kind.writer()(path, clip))
+                if kind.needs > Needs.MODEL:
+                    takers.append(take)
+            if takers:
+                needs_layers = any(kind.needs is Needs.LAYERS for kind in kinds)
+                _feed(takers, clip.layers() if needs_layers else clip.backgrounds(), clip, job)
         job.report(_STEP, 1)
 
 
@@ -64,18 +56,10 @@ def save_picture(picture: Picture, path: str | os.PathLike[str], *, overwrite: b
         write_still(unfinished, pixels, suffix)
 
 
-def _write_plate(plate: Picture, path: Path) -> None:
-    write_still(path, plate.to_array(), ".png")
-
-
-def _write_frames(
-    paths: Mapping[str, Path], frames: Callable[[], Iterator[Layers]], clip: Clip, job: Job
-) -> None:
+def _feed(writers: list[Take], stream: Iterator[Layers], clip: Clip, job: Job) -> None:
     with ExitStack() as stack:
-        writers = [stack.enter_context(WRITERS[kind](path, clip)) for kind, path in paths.items()]
         bundle = bundle_for(clip.source.format.pixels)
         takers = [stack.enter_context(in_background(writer, bundle=bundle)) for writer in writers]
-        stream = frames()
         if isinstance(stream, Generator):
             stack.enter_context(closing(stream))
         count = 0

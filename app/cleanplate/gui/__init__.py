@@ -1,7 +1,7 @@
 """The window. It shows state and starts jobs; the work is done by `cleanplate.api`.
 
 NumPy, OpenCV, PyAV and numba take longer to import than the window takes to open. Only
-`engine` and `rendering` import them, and those are first imported in a thread.
+`engine` and `viewer.rendering` import them, and those are imported lazily, first in a thread.
 """
 
 import os
@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from cleanplate.gui import system_libraries
-lazy from cleanplate.gui.application import main
+lazy from cleanplate.gui.shell.application import main
 
 
 def run(files: list[Path]) -> int:

@@ -5,8 +5,8 @@ inside a half-imported NumPy.
 """
 
 from cleanplate.api import separate, warm_up
-from cleanplate.compositing import Compositor
+from cleanplate.api.sample import write_sample
 from cleanplate.export import save_picture
-from cleanplate.sample import write_sample
+from cleanplate.export.compositing import Compositor
 
 __all__ = ["Compositor", "save_picture", "separate", "warm_up", "write_sample"]

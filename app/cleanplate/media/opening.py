@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cleanplate.errors import CleanplateError
+from cleanplate.core.errors import CleanplateError
+from cleanplate.core.picture import Picture, PictureFormat, fit
+from cleanplate.media.decode.video import VideoSource
 from cleanplate.media.source import Source
-from cleanplate.media.video import VideoSource
-from cleanplate.picture import Picture, PictureFormat, fit
-lazy from cleanplate.media.photos import PhotoFolder, TiffStack, as_unsigned
-lazy from cleanplate.media.stills import read_header, read_still
+lazy from cleanplate.media.stills.images import read_header, read_still
+lazy from cleanplate.media.stills.sources import PhotoFolder, TiffStack, as_unsigned
 
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 

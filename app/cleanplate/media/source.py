@@ -6,8 +6,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
-from cleanplate.errors import CleanplateError
-from cleanplate.picture import Frame, PictureFormat
+from cleanplate.core.errors import CleanplateError
+from cleanplate.core.picture import Frame, PictureFormat
 
 MAX_SIDE = 16_384  # the most that x264 can write
 MAX_PIXELS = 128_000_000

@@ -1,27 +1,28 @@
-"""Per-pixel measurements on views."""
+"""Per-pixel measurements on proxies, and morphology over square neighbourhoods."""
 
 import cv2
 import numpy as np
 
-from cleanplate.separation.kernels import kernel
-from cleanplate.separation.morphology import local_range
+from cleanplate.core.kernels import kernel
 
 _WOBBLE = 0.15  # of an edge's height
+_MEAN_TO_DEVIATION = 1.25  # of the absolute value, for a normal distribution
+_SQUARE = np.ones((3, 3), np.uint8)
 
 
 @kernel
-def distance(view: np.ndarray, other: np.ndarray) -> np.ndarray:
-    channels, height, width = view.shape
+def distance(proxy: np.ndarray, other: np.ndarray) -> np.ndarray:
+    channels, height, width = proxy.shape
     total = np.zeros((height, width), np.float32)
     for y in range(height):
         for channel in range(channels):
             for x in range(width):
-                total[y, x] += abs(view[channel, y, x] - other[channel, y, x])
+                total[y, x] += abs(proxy[channel, y, x] - other[channel, y, x])
     return total
 
 
-def edge_strength(view: np.ndarray) -> np.ndarray:
-    brightness, blue, red = (local_range(plane) for plane in view)
+def edge_strength(proxy: np.ndarray) -> np.ndarray:
+    brightness, blue, red = (local_range(plane) for plane in proxy)
     return brightness + blue + red
 
 
@@ -31,7 +32,7 @@ def with_wobble(noise: np.ndarray, background: np.ndarray) -> np.ndarray:
 
 
 class Spread:
-    """Gathers the noise in brightness and in colour, view by view.
+    """Gathers the noise in brightness and in colour, proxy by proxy.
 
     It is a standard deviation taken from absolute differences, which a stray subject sways less.
     """
@@ -39,22 +40,35 @@ class Spread:
     def __init__(self, like: np.ndarray) -> None:
         self._sums = np.zeros_like(like)
 
-    def add(self, view: np.ndarray, expected: np.ndarray, where: np.ndarray) -> None:
-        _add_differences(self._sums, view, expected, where)
+    def add(self, proxy: np.ndarray, expected: np.ndarray, where: np.ndarray) -> None:
+        _add_differences(self._sums, proxy, expected, where)
 
     def noise(self) -> np.ndarray:
         brightness, colour, count = (cv2.blur(plane, (3, 3)) for plane in self._sums)
-        return np.stack([brightness, colour / 2]) * (1.25 / np.maximum(count, 1))
+        return np.stack([brightness, colour / 2]) * (_MEAN_TO_DEVIATION / np.maximum(count, 1))
 
 
 @kernel
 def _add_differences(
-    sums: np.ndarray, view: np.ndarray, background: np.ndarray, where: np.ndarray
+    sums: np.ndarray, proxy: np.ndarray, background: np.ndarray, where: np.ndarray
 ) -> None:
     for y in range(where.shape[0]):
         for x in range(where.shape[1]):
             weight = np.float32(where[y, x])
-            sums[0, y, x] += weight * abs(view[0, y, x] - background[0, y, x])
-            sums[1, y, x] += weight * abs(view[1, y, x] - background[1, y, x])
-            sums[1, y, x] += weight * abs(view[2, y, x] - background[2, y, x])
+            sums[0, y, x] += weight * abs(proxy[0, y, x] - background[0, y, x])
+            sums[1, y, x] += weight * abs(proxy[1, y, x] - background[1, y, x])
+            sums[1, y, x] += weight * abs(proxy[2, y, x] - background[2, y, x])
             sums[2, y, x] += weight
+
+
+def grown(image: np.ndarray, pixels: int = 1) -> np.ndarray:
+    return cv2.dilate(image, _SQUARE, iterations=pixels)
+
+
+def shrunk(image: np.ndarray, pixels: int = 1) -> np.ndarray:
+    return cv2.erode(image, _SQUARE, iterations=pixels)
+
+
+def local_range(image: np.ndarray) -> np.ndarray:
+    """The highest value around each pixel, less the lowest."""
+    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SQUARE)

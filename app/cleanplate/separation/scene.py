@@ -1,28 +1,24 @@
-"""A whole clip's models, and the layers of any frame."""
+"""A whole clip's models, made in one pass over its frames."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache, partial
-from typing import Protocol
+from functools import cache
+from typing import NamedTuple, Protocol
 
-import cv2
 import numpy as np
 
-from cleanplate.job import Job
-from cleanplate.layers import Layers
-from cleanplate.picture import Frame, Picture
-from cleanplate.separation import segment
-from cleanplate.separation.activity import activity_of
-from cleanplate.separation.fit import fit
-from cleanplate.separation.matte import matte_of
-from cleanplate.separation.measures import distance
-from cleanplate.separation.model import Model
-from cleanplate.separation.scaling import resized, view_of, view_shape
-from cleanplate.separation.scan import scan
-from cleanplate.separation.travel import moving_frames, travel_note
-from cleanplate.settings import Settings
+from cleanplate.core.job import Job
+from cleanplate.core.picture import Frame, Picture
+from cleanplate.core.settings import Settings
+from cleanplate.separation.background.fit import fit
+from cleanplate.separation.background.model import Backgrounds, Model
+from cleanplate.separation.registration.travel import moving_frames, travel_note
+from cleanplate.separation.shots.scan import Window, scan
+from cleanplate.separation.tracking.activity import activity_of, moving_cells
+
+_VOTES_FOR_EARLIER = 3  # samples: enough for the window before to outvote a ghost
 
 
 class Models(Protocol):
@@ -32,28 +28,12 @@ class Models(Protocol):
     def __getitem__(self, index: int, /) -> Model: ...
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    """One column of M = L + S as square pictures, and how its window's solve went."""
+class Share(NamedTuple):
+    """One model's part in a frame."""
 
-    frame: np.ndarray
-    low_rank: np.ndarray
-    sparse: np.ndarray
-    spectrum: np.ndarray
-    rank: int
-    history: tuple
-    converged: bool
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """A frame's foreground at the size of a view, before its neighbours are heard."""
-
-    index: int
-    frame: Frame
-    brightness: np.ndarray
-    contrast: np.ndarray  # to the background
-    mask: np.ndarray
+    model: int
+    position: int  # of the frame, among that model's
+    weight: float
 
 
 @dataclass
@@ -70,75 +50,22 @@ class Scene:
         """The share of each frame that moves."""
         return np.concatenate([activity_of(c, settings.ignored_regions) for c in self.moving_cells])
 
-    def judge(self, index: int, frame: Frame, settings: Settings) -> Verdict:
-        """What one frame says on its own."""
-        (model, position, _), *others = self._shares(index)
-        view = view_of(frame.picture, view_shape(frame.picture.format))
-        expected, noise = model.view(position)
-        for model, position, share in others:
-            other, other_noise = model.view(position)
-            expected = expected + share * (other - expected)
-            noise = noise + share * (other_noise - noise)
-        mask = segment.foreground(view, expected, noise, settings)
-        return Verdict(index, frame, view[0], distance(view, expected), mask)
-
-    def layers(self, verdict: Verdict, around: Sequence[Verdict], settings: Settings) -> Layers:
-        """`around` holds the verdicts on the frames before and after, where there are any."""
-        mask, picture = verdict.mask, verdict.frame.picture
-        if self.is_video and len(around) == 2:
-            three = around[0], verdict, around[1]
-            mask = segment.without_blinks([v.mask for v in three], [v.brightness for v in three])
-        smallest = settings.smallest_object * mask.shape[1] / picture.format.width
-        mask = segment.without_small_objects(mask, smallest)
-        background = cache(partial(_blended_background, self._shares(verdict.index)))
-        matte = matte_of(mask, verdict.contrast, picture, background, settings)
-        return Layers(verdict.index, verdict.frame, matte, background)
-
-    def empty_layers(self, index: int) -> Layers:
-        """A frame as if nothing had passed, which needs no reading."""
-        background = _blended_background(self._shares(index))
-        matte = np.broadcast_to(np.uint8(0), background.planes[0].shape)
-        return Layers(index, Frame(self.times[index], background), matte, lambda: background)
-
-    def plate(self) -> Picture:
-        """The plate of the longest shot, from its middle."""
-        edges = [0, *self.cuts, len(self.times)]
-        longest = int(np.diff(edges).argmax())
-        model, _, _ = self._shares((edges[longest] + edges[longest + 1]) // 2)[0]
-        return model.plate()
-
-    def diagnosis(self, index: int, frame: Frame) -> Diagnosis:
-        model, position, _ = self._shares(index)[0]
-        solution = model.solution
-        low_rank = np.tensordot(solution.coefficients[position], solution.images, 1)
-        brightness = view_of(frame.picture, view_shape(model.format))[0]
-        column = model.canvas.steadied(
-            resized(brightness, low_rank.shape), position, low_rank.shape
-        )
-        return Diagnosis(
-            column,
-            low_rank,
-            column - low_rank,
-            solution.spectrum,
-            len(solution.images),
-            solution.history,
-            solution.converged,
-        )
-
     def notes(self, name: str) -> list[str]:
         return [travel_note(name, [self.times[i] for i in self.travels])] if self.travels else []
 
-    def _shares(self, index: int) -> list[tuple[Model, int, float]]:
-        """The model of a frame, its position there and its share; two where windows overlap."""
+    def longest_shot(self) -> range:
+        return max(map(range, [0, *self.cuts], [*self.cuts, len(self.times)], strict=True), key=len)
+
+    def shares(self, index: int) -> list[Share]:
+        """One, or two that cross-fade where windows overlap."""
         latest = bisect_right(self.spans, index, key=lambda span: span.start) - 1
-        span = self.spans[latest]
-        if latest == 0 or index not in self.spans[latest - 1]:
-            return [(self.models[latest], index - span.start, 1.0)]
-        earlier = self.spans[latest - 1]
-        share = (index - span.start + 0.5) / (earlier.stop - span.start)
+        position = index - self.spans[latest].start
+        if latest == 0 or index not in (earlier := self.spans[latest - 1]):
+            return [Share(latest, position, 1)]
+        weight = (position + 0.5) / (earlier.stop - self.spans[latest].start)
         return [
-            (self.models[latest - 1], index - earlier.start, 1 - share),
-            (self.models[latest], index - span.start, share),
+            Share(latest - 1, index - earlier.start, 1 - weight),
+            Share(latest, position, weight),
         ]
 
 
@@ -161,36 +88,31 @@ def build_scene(
     for window in scan(
         frames, solver_size=settings.solver_size, steadying=settings.steadying, is_video=is_video
     ):
-        repeated = window.overlap
-        guests = overview() if window.is_part else []
-        if repeated:
-            earlier = _blended_background(scene._shares(window.first))
-            guests = guests + [earlier] * 3  # enough to outvote a ghost
-        model = fit(window, settings, job, guests, given)
-        models.append(model)
-        span = range(window.first, window.first + len(window))
-        scene.spans.append(span)
-        scene.times += window.times[repeated:]
-        scene.moving_cells.append(model.moving_cells[repeated:])
-        if window.after_cut:
-            scene.cuts.append(window.first)
-        if window.travels:
-            scene.travels += [
-                window.first + i for i in moving_frames(window.poses) if i >= repeated
-            ]
+        distant_samples = overview() if window.is_part else []
+        if window.overlap:
+            number, position, _ = scene.shares(window.first)[0]
+            earlier = Backgrounds(models[number]).picture(position)
+            distant_samples = distant_samples + [earlier] * _VOTES_FOR_EARLIER
+        model = fit(window, settings, job, distant_samples, given)
+        _add(scene, window, model)
         if job.on_preview:
-            job.on_preview(model.plate())
+            job.on_preview(Backgrounds(model).plate())
         window.samples.clear()
         window.by_light.clear()
     return scene
 
 
-def _blended_background(shares: list[tuple[Model, int, float]]) -> Picture:
-    pictures = [model.background(position) for model, position, _ in shares]
-    if len(pictures) == 1:
-        return pictures[0]
-    planes = tuple(
-        cv2.addWeighted(earlier, shares[0][2], later, shares[1][2], 0)
-        for earlier, later in zip(pictures[0].planes, pictures[1].planes, strict=True)
-    )
-    return Picture(planes, pictures[0].format)
+def _add(scene: Scene, window: Window, model: Model) -> None:
+    repeated, shape = window.overlap, window.thumbnails[0].shape[1:]
+    scene.models.append(model)
+    scene.spans.append(range(window.first, window.first + len(window)))
+    scene.times += window.times[repeated:]
+    sparse = np.empty((len(window), *shape), np.float32)
+    for index, thumbnail in enumerate(window.thumbnails):
+        np.subtract(thumbnail[0], model.low_rank(index, shape), out=sparse[index])
+    cells = moving_cells(sparse, model.low_rank(model.camera.typical, shape))
+    scene.moving_cells.append(cells[repeated:])
+    if window.after_cut:
+        scene.cuts.append(window.first)
+    if window.travels:
+        scene.travels += [window.first + i for i in moving_frames(window.poses) if i >= repeated]

@@ -1,0 +1,52 @@
+"""One frame, separated."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from cleanplate.core.picture import Frame, Picture
+
+
+class Layers:
+    """A frame with its background and its matte, all at the source's size.
+
+    `frame`, `background` and `foreground` are arrays as `Picture.to_array` gives them. `matte` is
+    8-bit opacity. Pictures are worked out when they are first asked for.
+    """
+
+    def __init__(
+        self, index: int, frame: Frame, matte: np.ndarray, background: Callable[[], Picture]
+    ) -> None:
+        self.index = index
+        self.time: Fraction = frame.time
+        self.frame_picture = frame.picture
+        self.matte = matte
+        self._render_background = background
+
+    @cached_property
+    def background_picture(self) -> Picture:
+        return self._render_background()
+
+    @property
+    def frame(self) -> np.ndarray:
+        return self.frame_picture.to_array()
+
+    @property
+    def background(self) -> np.ndarray:
+        return self.background_picture.to_array()
+
+    @property
+    def foreground(self) -> np.ndarray:
+        """The frame over black."""
+        frame = self.frame
+        matte = self.matte if frame.ndim == 2 else cv2.merge([self.matte] * 3)
+        depth = cv2.CV_8U if frame.dtype == np.uint8 else cv2.CV_16U
+        return cv2.multiply(frame, matte, scale=1 / 255, dtype=depth)
+
+    @property
+    def mask(self) -> np.ndarray:
+        """True where the matte is past mid-grey."""
+        return self.matte >= 128

@@ -1,0 +1,1 @@
+"""Running separations and exports in threads, each in its turn."""

@@ -1,0 +1,1 @@
+"""The application, its window and the page that joins the panels."""

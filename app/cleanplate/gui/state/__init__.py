@@ -1,0 +1,1 @@
+"""What is open and what is known about it. Nothing here imports Qt."""

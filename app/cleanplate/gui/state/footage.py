@@ -1,0 +1,90 @@
+"""What the user means by a handful of dropped or named files."""
+
+import mimetypes
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+lazy from platformdirs import user_cache_path
+
+from cleanplate.core.job import Job
+lazy from cleanplate.gui import engine
+
+# One such file can be a whole clip by itself.
+_MAY_HOLD_FRAMES = {"image/gif", "image/tiff", "image/apng"}
+
+
+@dataclass
+class Footage:
+    """A video, a stack or a folder; or, with `photos`, only those photos of the folder."""
+
+    path: Path
+    photos: frozenset[Path] = frozenset()
+    modified: int = field(default=0, compare=False)
+
+    @property
+    def is_sample(self) -> bool:
+        return self.path == sample_path()
+
+    def prepare(self, job: Job) -> Path:
+        """The path to separate. Runs in a thread."""
+        if self.is_sample and not self.path.exists():
+            engine.write_sample(self.path, job)
+        if not self.photos:
+            return self.path
+        folder = Path(self._scratch.name, self.path.name)
+        folder.mkdir(exist_ok=True)
+        for photo in self.photos:
+            job.check()
+            _link(photo, folder / photo.name)
+        return folder
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="cleanplate-")
+
+
+def is_settings_file(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
+def footage_in(paths: list[Path]) -> list[Footage]:
+    """Several photos from one folder are one clip: a single photo has no background."""
+    absolute = (Path(os.path.abspath(path)) for path in paths)  # noqa: PTH100 (keeps links' names)
+    groups: dict[tuple[Path, bool], list[Path]] = {}
+    for path in dict.fromkeys(absolute):
+        if _is_photo(path):
+            groups.setdefault((path.parent, True), []).append(path)
+        elif not is_settings_file(path):
+            groups[path, False] = [path]
+    return [
+        Footage(place, frozenset(members), max(map(_modified, members)))
+        if len(members) > 1
+        else Footage(members[0], modified=_modified(members[0]))
+        for (place, _), members in groups.items()
+    ]
+
+
+def sample_path() -> Path:
+    return user_cache_path("cleanplate") / "Sample street.mp4"
+
+
+def _is_photo(path: Path) -> bool:
+    kind = mimetypes.guess_type(f"name{path.suffix}", strict=False)[0] or ""
+    return kind.startswith("image/") and kind not in _MAY_HOLD_FRAMES
+
+
+def _modified(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0  # separating it will name the cause
+
+
+def _link(original: Path, link: Path) -> None:
+    if not os.path.lexists(link):
+        # Windows lets only administrators make links.
+        (shutil.copyfile if os.name == "nt" else os.symlink)(original, link)

@@ -1,0 +1,1 @@
+"""The pictures: playback, rendering, zoom and regions."""

@@ -1,0 +1,204 @@
+"""Writing video files."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
+from pathlib import Path
+from statistics import median_low
+from typing import Self
+
+import av
+import cv2
+import numpy as np
+
+from cleanplate.core.errors import CleanplateError
+from cleanplate.core.picture import PictureFormat, doubled, evened
+from cleanplate.media.decode.video import VideoSource
+from cleanplate.media.encode.sound import add_sound
+from cleanplate.media.source import MAX_SIDE, Source
+
+_BT709, _BT601, _LIMITED_RANGE = 1, 6, 1  # FFmpeg's numbers
+_FINEST_TIME_SCALE = 120_000  # ticks a second
+_MOST_THREADS = 8  # each holds several frames
+
+
+@dataclass(frozen=True)
+class Encoding:
+    container: str
+    codec: str
+    pixels: str
+    options: dict[str, str]
+    threads: int
+
+
+def h264(quality: str, cores: int) -> Encoding:
+    preset, crf = {
+        "draft": ("ultrafast", "26"),
+        "standard": ("veryfast", "18"),
+        "best": ("medium", "12"),
+    }[quality]
+    # On flat black any motion fits, so x264's look-ahead spreads a subject's all over the picture
+    # and then searches it all. Each of its threads takes a band, and the spread stops at the edge.
+    options = {"preset": preset, "crf": crf, "x264-params": "lookahead-threads=4"}
+    return Encoding("mp4", "libx264", "yuv420p", options, cores)
+
+
+def prores(quality: str, cores: int) -> Encoding:
+    """ProRes 4444 has one quality."""
+    return Encoding("mov", "prores", "yuva444p10le", {"profile": "4"}, cores)  # 4444
+
+
+class VideoWriter:
+    """Takes one picture for each of `times`, as 8-bit 4:2:0 planes, then alpha if it is kept.
+
+    The file starts at the first of the times, and is finished on leaving the context.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        format: PictureFormat,
+        times: Sequence[Fraction],
+        encoding: Encoding,
+        sound_from: Source | None = None,
+    ) -> None:
+        if format.width > MAX_SIDE:
+            raise CleanplateError(
+                f"The video would be {format.width} pixels wide, past the limit of {MAX_SIDE}."
+            )
+        self._path = path
+        self._tick, self._stamps = _timeline(times)
+        self._count = 0
+        self._container = av.open(
+            f"file:{path.absolute()}",
+            "w",
+            encoding.container,
+            container_options={"movflags": "+faststart"},
+        )
+        step = int(median_low(np.diff(self._stamps[:1000]).tolist()))
+        self._format, self._encoding, self._rate = format, encoding, 1 / (step * self._tick)
+        stream = self._container.add_stream(encoding.codec, self._rate)
+        assert isinstance(stream, av.VideoStream)
+        stream.time_base = self._tick
+        self._configure(stream.codec_context)
+        self._stream = stream
+        self._sound: Iterator[av.Packet] = iter(())
+        self._sound_time = Fraction(0)
+        self._cleanup = ExitStack()
+        if isinstance(sound_from, VideoSource):
+            length = int(self._stamps[-1]) * self._tick
+            sound = add_sound(self._container, sound_from, times[0], length)
+            self._sound = self._cleanup.enter_context(sound)
+
+    def write(self, planes: Sequence[np.ndarray]) -> None:
+        """The planes are not copied, so they must not change afterwards."""
+        self._encode(self._frame(planes))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._cleanup:
+            try:
+                if not failure:
+                    with _as_os_errors():
+                        self._drain()
+                        self._container.mux(list(self._sound))
+                        self._container.close()
+                    return
+            except BaseException:
+                self._abandon()
+                raise
+            self._abandon()
+
+    def _abandon(self) -> None:
+        # Deleting first spares us the pass over the whole file that moves its index to the front.
+        with suppress(OSError):
+            self._path.unlink()
+        with suppress(OSError, av.FFmpegError):
+            self._container.close()
+
+    def _configure(self, codec: av.VideoCodecContext) -> None:
+        codec.options = dict(self._encoding.options)
+        codec.width = self._format.width + self._format.width % 2
+        codec.height = self._format.height + self._format.height % 2
+        codec.pix_fmt = self._encoding.pixels
+        codec.time_base, codec.framerate = self._tick, self._rate
+        codec.sample_aspect_ratio = 1
+        _tag_colours(codec, self._format)
+        codec.thread_type = "FRAME"
+        codec.thread_count = min(self._encoding.threads, _MOST_THREADS)
+
+    def _frame(self, planes: Sequence[np.ndarray]) -> av.VideoFrame:
+        luma, u, v, *alpha = planes
+        planes = [evened(luma), u, v, *map(evened, alpha)]
+        if alpha:
+            planes = _ten_bit_444(planes)
+        # DLPack shares only writable arrays.
+        shared = tuple(np.require(plane, requirements=["C", "W"]) for plane in planes)
+        frame = av.VideoFrame.from_dlpack(shared, self._encoding.pixels)
+        _tag_colours(frame, self._format)  # ProRes reads them from here
+        return frame
+
+    def _encode(self, frame: av.VideoFrame) -> None:
+        frame.pts, frame.time_base = int(self._stamps[self._count]), self._tick
+        self._count += 1
+        with _as_os_errors():
+            self._mux_all(self._stream.encode(frame))
+
+    def _drain(self) -> None:
+        self._mux_all(self._stream.encode(None))
+
+    def _mux_all(self, packets: list[av.Packet]) -> None:
+        for packet in packets:
+            assert packet.pts is not None
+            self._mux(packet, int(np.searchsorted(self._stamps, packet.pts)))
+
+    def _mux(self, packet: av.Packet, index: int) -> None:
+        start, end = self._stamps[index : index + 2].tolist()
+        packet.duration = end - start
+        self._mux_sound_until(start * self._tick)
+        self._container.mux(packet)
+
+    def _mux_sound_until(self, time: Fraction) -> None:
+        while self._sound_time <= time and (packet := next(self._sound, None)) is not None:
+            self._sound_time = packet.time_base * (packet.pts or 0)
+            self._container.mux(packet)
+
+
+def _tag_colours(target: av.VideoCodecContext | av.VideoFrame, format: PictureFormat) -> None:
+    target.colorspace = _BT709 if format.matrix == "bt709" else _BT601
+    target.color_primaries = target.color_trc = _BT709
+    target.color_range = _LIMITED_RANGE
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """PyAV has classes of its own for a full disk and the like."""
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise OSError(error.errno, error.strerror) from error
+
+
+def _timeline(times: Sequence[Fraction]) -> tuple[Fraction, np.ndarray]:
+    """A tick, and in such ticks the start of each frame and the end of the last."""
+    scale = lcm(*{time.denominator for time in times})
+    # Exact where that is possible; fine enough for sound and for editors in any case.
+    scale = 90_000 if scale > _FINEST_TIME_SCALE else scale * -(-10_000 // scale)
+    stamps = np.array([round((time - times[0]) * scale) for time in times])
+    order = np.arange(len(stamps))
+    stamps = np.maximum.accumulate(stamps - order) + order  # rounding must not merge two frames
+    last_length = median_low(np.diff(stamps[-9:]).tolist() or [scale // 25])
+    return Fraction(1, scale), np.append(stamps, stamps[-1] + last_length)
+
+
+def _ten_bit_444(planes: Sequence[np.ndarray]) -> list[np.ndarray]:
+    luma, *chroma, alpha = planes
+    wide = [doubled(plane * np.uint16(4), luma.shape) for plane in chroma]
+    return [luma * np.uint16(4), *wide, cv2.LUT(alpha, _TEN_BIT_ALPHA)]
+
+
+_TEN_BIT_ALPHA = np.round(np.arange(256) * 1023 / 255).astype(np.uint16)

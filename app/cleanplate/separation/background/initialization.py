@@ -1,0 +1,133 @@
+"""A first guess at the empty scene, which tells the solver what to leave out.
+
+The background is the appearance that recurs most exactly, even where it is seldom seen. A subject
+that keeps very still passes that test too, and is caught by its outline.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+
+from cleanplate.core.job import Job
+from cleanplate.core.threads import each
+from cleanplate.separation.measures import Spread, distance, edge_strength, grown, shrunk
+from cleanplate.separation.proxy import resized_proxy
+
+_BLOCKS_ACROSS = 24
+_BLOCK = 6  # pixels on a side at which blocks are compared
+_SLIGHT = 4  # squared grey levels: differences that noise alone gives
+_FAR = 6  # times that; a sample further from the winner has no part in a block
+_OUTLINE_LEAD = 0.15  # from -1, the outline is all the proxy's, to 1, it is all the guess's
+_FAINT_EDGES = 10  # grey levels
+_TOLERANCE, _TOLERATED_STEPS = 12, 4  # grey levels, plus so many of a calm pixel's steps
+_CALM_MOMENTS, _CALM_PIXELS = 0.1, 0.25  # the shares of each that count as calm
+_STRIDE = 8  # pixels between those whose steps are looked at
+_GHOST_ROUNDS = 3  # one ghost may hide the outline of another
+_SLIGHT_GHOST = 100  # pixels of a proxy
+_GAP = 2  # pixels of a proxy that do not break a region
+_SAMPLES_A_WITNESS = 16  # with more samples, it takes one more to agree
+_NEAR_REACH = 5, 5  # pixels of a proxy
+_NEAR_FACTOR, _NEAR_MARGIN = 2, 4  # times the least distance, plus grey levels
+
+
+def initialize(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
+    """The empty scene, from evenly lit proxies in the order they were taken."""
+    initial = commonest(proxies, job)
+    if len(proxies) < 3:
+        return initial
+    steps = np.abs(np.diff([p[:, ::_STRIDE, ::_STRIDE] for p in proxies], axis=0)).sum(axis=1)
+    calm_step = float(np.quantile(np.quantile(steps, _CALM_MOMENTS, axis=0), _CALM_PIXELS))
+    tolerance = _TOLERANCE + _TOLERATED_STEPS * calm_step
+    for _ in range(_GHOST_ROUNDS):
+        find = partial(_ghosts_revealed, initial, edge_strength(initial), tolerance)
+        revealed = np.stack(each(job, find, proxies))
+        votes = revealed.sum(axis=0, dtype=np.uint8)
+        ghost = votes >= 2 + (len(proxies) > _SAMPLES_A_WITNESS)
+        if not ghost.any():
+            break
+        y, x = ghost.nonzero()
+        seen = np.stack([proxy[:, y, x] for proxy in proxies])
+        witnesses = np.sort(np.where(revealed[:, None, y, x], seen, np.inf), axis=0)
+        initial[:, ghost] = np.take_along_axis(witnesses, votes[ghost][None, None] // 2, axis=0)[0]
+        if ghost.sum() < _SLIGHT_GHOST:
+            break
+    return initial
+
+
+def settled(
+    initial: np.ndarray, proxies: Sequence[np.ndarray], job: Job
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the noise of the proxies that are about as near to the initialization as any."""
+    distances = np.empty((len(proxies), *initial.shape[1:]), np.float32)
+    each(job, lambda p, out: cv2.blur(distance(p, initial), _NEAR_REACH, out), proxies, distances)
+    coarse = np.sort(distances[:, ::2, ::2], axis=0)[min(2, len(proxies) // _SAMPLES_A_WITNESS)]
+    near = _NEAR_FACTOR * cv2.resize(coarse, initial.shape[:0:-1]) + _NEAR_MARGIN
+    close = distances <= np.maximum(near, distances.min(axis=0))
+    mean = np.zeros_like(initial)
+    for proxy, where in zip(proxies, close, strict=True):
+        for total, plane in zip(mean, proxy, strict=True):
+            cv2.accumulate(plane, total, where.view(np.uint8))
+    mean /= close.sum(axis=0, dtype=np.uint8)
+    spread = Spread(mean)
+    for proxy, where in zip(proxies, close, strict=True):
+        spread.add(proxy, mean, where)
+    return mean, spread.noise()
+
+
+def commonest(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
+    """Each block's most repeated appearance, blended into its neighbours."""
+    count, (_, height, width) = len(proxies), proxies[0].shape
+    side = (height * width) ** 0.5 / _BLOCKS_ACROSS
+    rows, columns = max(1, round(height / side)), max(1, round(width / side))
+    small = each(
+        job, lambda proxy: resized_proxy(proxy, (rows * _BLOCK, columns * _BLOCK)), proxies
+    )
+    apart = np.empty((rows, columns, count, count), np.float32)
+
+    def support_in(row: int) -> np.ndarray:
+        band = np.stack([proxy[:, row * _BLOCK : (row + 1) * _BLOCK] for proxy in small])
+        blocks = band.reshape(count, 3, _BLOCK, columns, _BLOCK).transpose(3, 0, 1, 2, 4)
+        vectors = blocks.reshape(columns, count, -1)
+        apart[row] = _mean_squared_distances(vectors)
+        # Plain surfaces match by chance, so a match counts for more the more detail it has.
+        detail = vectors[..., : _BLOCK**2].var(axis=2)
+        closeness = 1 / (apart[row] + _SLIGHT)
+        closeness[:, np.arange(count), np.arange(count)] = np.finfo(np.float32).eps
+        return np.log(closeness.sum(axis=2) * np.sqrt(detail + _SLIGHT))
+
+    support = np.stack(each(job, support_in, range(rows)))
+    support += cv2.blur(support, (3, 3)).reshape(support.shape)
+
+    winner = support.argmax(axis=2)[..., None, None]
+    to_winner = np.take_along_axis(apart, winner, axis=2)[:, :, 0]
+    weights = np.exp(-(np.minimum(to_winner / _SLIGHT, _FAR) ** 2))
+    weights /= weights.sum(axis=2, keepdims=True)
+    blend = np.zeros_like(proxies[0])
+    for proxy, weight in zip(proxies, weights.transpose(2, 0, 1), strict=True):
+        blend += proxy * cv2.resize(weight, (width, height))
+    return blend
+
+
+def _mean_squared_distances(vectors: np.ndarray) -> np.ndarray:
+    """Between all pairs along the last axis but one."""
+    vectors = vectors - vectors.mean(axis=-2, keepdims=True)
+    products = vectors @ vectors.swapaxes(-1, -2).copy() / vectors.shape[-1]
+    energy = np.einsum("...tt->...t", products)
+    return np.maximum(energy[..., None] + energy[..., None, :] - 2 * products, 0)
+
+
+def _ghosts_revealed(
+    initial: np.ndarray, initial_edges: np.ndarray, tolerance: float, proxy: np.ndarray
+) -> np.ndarray:
+    """Regions where the proxy differs from the initialization, and that has the outline."""
+    differs = (distance(proxy, initial) > tolerance).view(np.uint8)
+    differs = shrunk(grown(differs, _GAP), _GAP)
+    count, labels = cv2.connectedComponents(differs)
+    regions = np.asarray(labels, np.int32)
+    outline = np.flatnonzero(differs > shrunk(differs))
+    ours, theirs = initial_edges.take(outline), edge_strength(proxy).take(outline)
+    lead = (ours - theirs) / (ours + theirs + _FAINT_EDGES)
+    is_ghost = np.bincount(regions.take(outline), lead - _OUTLINE_LEAD, count) > 0
+    return grown(is_ghost.take(regions).view(np.uint8), _GAP).view(bool)

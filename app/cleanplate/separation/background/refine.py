@@ -1,0 +1,88 @@
+"""Finding where each sample shows the scene, and how noisy the scene is there."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cleanplate.core.job import Job
+from cleanplate.core.threads import each
+from cleanplate.separation.background.basis import combined
+from cleanplate.separation.background.lift import lift
+from cleanplate.separation.background.light import Light
+from cleanplate.separation.background.samples import Samples
+from cleanplate.separation.foreground.labelling import covered
+from cleanplate.separation.measures import Spread, grown, with_wobble
+
+_SPECK = 5  # pixels of a proxy; a smaller suspect must stand out more
+_SPECK_NOISE = 2  # times
+_MARGIN = 2  # pixels of a proxy around what is hidden
+_SAMPLES_A_WITNESS, _MOST_WITNESSES = 8, 3  # for a pixel that nearly every sample has in doubt
+_OUT_OF_SIGHT = 1000  # grey levels: further than any sample that shows the pixel
+
+
+@dataclass(frozen=True)
+class Refined:
+    """All at the size of a proxy."""
+
+    basis: np.ndarray
+    noise: np.ndarray
+    visible: np.ndarray  # samples x height x width
+
+
+def refine(
+    samples: Samples,
+    coefficients: np.ndarray,
+    initial: np.ndarray,
+    initial_noise: np.ndarray,
+    light: Light,
+    job: Job,
+) -> Refined:
+    """Lift without what differs from the initialization, then without what differs from that."""
+    proxies = samples.proxies
+    uncovered = np.stack([samples.camera.unseen(i, proxies.shape[2:]) for i in samples.indices])
+    gains = light.gain[samples.indices]
+    speck_noise = _SPECK_NOISE * with_wobble(initial_noise, initial)
+
+    def suspects(index: int, proxy: np.ndarray) -> np.ndarray:
+        broad = cv2.medianBlur(light.unexplained(index, proxy, initial, initial_noise), _SPECK)
+        return broad | light.unexplained(index, proxy, initial, speck_noise)
+
+    def lift_without(hidden: list[np.ndarray]) -> Refined:
+        visible = np.stack([grown(mask, _MARGIN) == 0 for mask in hidden])
+        visible &= ~uncovered
+        _show_unseen(visible, uncovered, proxies, gains, initial)
+        basis = np.stack([lift(proxies[:, c], 0, coefficients, visible, job) for c in range(3)], 1)
+        return Refined(basis, _noise(proxies, coefficients, basis, visible), visible)
+
+    first = lift_without(each(job, suspects, samples.indices, proxies))
+    noise = with_wobble(first.noise, initial)
+
+    def find_covered(proxy: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return covered(proxy, combined(weights, first.basis), noise)
+
+    return lift_without(each(job, find_covered, proxies, coefficients))
+
+
+def _show_unseen(
+    visible: np.ndarray,
+    uncovered: np.ndarray,
+    proxies: np.ndarray,
+    gains: np.ndarray,
+    initial: np.ndarray,
+) -> None:
+    """Where nearly every sample is in doubt, trust those nearest to the initialization."""
+    enough = min(_MOST_WITNESSES, len(proxies) // _SAMPLES_A_WITNESS + 1)
+    unseen = visible.sum(axis=0, dtype=np.uint8) < enough
+    distance = np.abs(proxies[:, :, unseen] - gains[:, None, None] * initial[:, unseen]).sum(axis=1)
+    distance[uncovered[:, unseen]] += _OUT_OF_SIGHT
+    visible[:, unseen] |= distance <= np.sort(distance, axis=0)[enough - 1]
+
+
+def _noise(
+    proxies: np.ndarray, coefficients: np.ndarray, basis: np.ndarray, visible: np.ndarray
+) -> np.ndarray:
+    spread = Spread(proxies[0])
+    for proxy, weights, where in zip(proxies, coefficients, visible, strict=True):
+        spread.add(proxy, combined(weights, basis), where)
+    return spread.noise()

@@ -1,0 +1,1 @@
+"""From a frame and its background to a matte: evidence, shadows, labelling."""

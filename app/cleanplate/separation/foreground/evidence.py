@@ -1,0 +1,91 @@
+"""How strongly each pixel of a proxy, on its own, speaks for being foreground."""
+
+import cv2
+import numpy as np
+
+from cleanplate.core.kernels import kernel
+
+f32 = np.float32
+
+# A change counts from this many times the noise, to which a floor is added.
+_DEVIATIONS = f32(3)
+_BRIGHTNESS_FLOOR, COLOUR_FLOOR = f32(5), f32(3)  # grey levels
+# Thin lines and specks are faint at the size of a proxy, but stand out from their surroundings.
+_DETAIL_DEVIATIONS = f32(4)
+_DETAIL_FLOOR = f32(1)  # grey levels
+_WIDEST_DETAIL = np.ones((7, 7), np.uint8)  # pixels of a proxy
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_UNREST_REACH = 31, 31  # pixels of a proxy
+# Evidence is in the units of `mrf`'s costs, where a pixel's length of boundary takes 2 to 8.
+MATCH, _MOST_FOR_CHANGE, _MOST_FOR_DETAIL = f32(-2), f32(7.5), f32(15)
+_DETAIL_SLOPE = f32(25)  # evidence for each further threshold's worth
+# Filters are several times faster on whole numbers. These are steps to a grey level.
+_FINE_STEPS, _UNREST_STEPS = f32(32), f32(255 / _BRIGHTNESS_FLOOR)
+_LARGEST_CHANGE = f32(np.iinfo(np.int16).max // _FINE_STEPS)  # grey levels
+
+
+def evidence_of(
+    proxy: np.ndarray, background: np.ndarray, noise: np.ndarray, keenness: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The evidence of plain change and of fine detail, positive for foreground.
+
+    `keenness` scales every difference.
+    """
+    change, capped, colour = _differences(proxy, background)
+    # Near subjects, and where the model is off, a frame is noisier than the scene usually is.
+    unrest = cv2.blur(capped, _UNREST_REACH)
+    hollows = cv2.morphologyEx(change, cv2.MORPH_CLOSE, _WIDEST_DETAIL)
+    bumps = cv2.morphologyEx(change, cv2.MORPH_OPEN, _WIDEST_DETAIL)
+    # Codecs store colour coarsely, so it spills past a subject's edge.
+    colour = cv2.erode(colour, _CROSS)
+    return _weigh(change, colour, noise, unrest, hollows, bumps, f32(keenness))
+
+
+@kernel
+def _differences(
+    proxy: np.ndarray, background: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The change of brightness, its size up to the floor, and the squared change of colour."""
+    shape = proxy.shape[1:]
+    change, capped = np.empty(shape, np.int16), np.empty(shape, np.uint8)
+    colour = np.empty(shape, np.float32)
+    for y in range(shape[0]):
+        for x in range(shape[1]):
+            step = min(max(proxy[0, y, x] - background[0, y, x], -_LARGEST_CHANGE), _LARGEST_CHANGE)
+            change[y, x] = np.int32(np.rint(step * _FINE_STEPS))
+            capped[y, x] = np.int32(np.rint(min(abs(step), _BRIGHTNESS_FLOOR) * _UNREST_STEPS))
+        for x in range(shape[1]):
+            blue, red = proxy[1, y, x] - background[1, y, x], proxy[2, y, x] - background[2, y, x]
+            colour[y, x] = blue**2 + red**2
+    return change, capped, colour
+
+
+@kernel
+def _weigh(
+    change: np.ndarray,
+    colour: np.ndarray,
+    noise: np.ndarray,
+    unrest: np.ndarray,
+    hollows: np.ndarray,
+    bumps: np.ndarray,
+    keenness: np.float32,
+) -> tuple[np.ndarray, np.ndarray]:
+    plain, detail = np.empty_like(colour), np.empty_like(colour)
+    for y in range(change.shape[0]):
+        for x in range(change.shape[1]):
+            step = f32(change[y, x]) / _FINE_STEPS
+            variance = max(noise[0, y, x], f32(unrest[y, x]) / _UNREST_STEPS) ** 2
+            distance = np.sqrt(
+                step**2 / (variance + _BRIGHTNESS_FLOOR**2)
+                + colour[y, x] / (noise[1, y, x] ** 2 + COLOUR_FLOOR**2)
+            )
+            plain[y, x] = min(
+                MATCH * (f32(1) - keenness * distance / _DEVIATIONS), _MOST_FOR_CHANGE
+            )
+
+            hollow, bump = f32(hollows[y, x]) / _FINE_STEPS, f32(bumps[y, x]) / _FINE_STEPS
+            standing_out = min(hollow - step if step < 0 else step - bump, abs(step))
+            distance = standing_out / np.sqrt(variance + _DETAIL_FLOOR**2)
+            excess = keenness * distance / _DETAIL_DEVIATIONS - f32(1)
+            detail[y, x] = min(_DETAIL_SLOPE * excess, _MOST_FOR_DETAIL)
+    return plain, detail

@@ -1,0 +1,1 @@
+"""One pass over the frames: cuts, windows and samples."""

@@ -1,0 +1,152 @@
+"""One pass over the frames, gathered into bounded windows that each get a model."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+import cv2
+import numpy as np
+
+from cleanplate.core.picture import Frame, Picture
+from cleanplate.separation.proxy import proxy_of, proxy_shape, resized_proxy
+from cleanplate.separation.registration.odometry import STILL, Odometry, travel
+from cleanplate.separation.shots import cuts
+from cleanplate.separation.shots.sampling import least_needed, most_samples
+
+WINDOW_FRAMES = 1600  # the last window of a shot may be half as long again
+OVERLAP_FRAMES = 150
+FARTHEST_TRAVEL = 0.2  # of the picture's size; past it, one background cannot serve
+_USUAL_SOLVER_SIZE = 64  # pixels, for which those lengths hold
+_LIGHT_STEP = 0.12  # the logarithm of a gain
+_DARK = 8  # grey levels; keeps steps near black from being many
+_SAMPLES_A_LIGHT = 5  # one more is kept for a change of light for each so many
+
+
+@dataclass
+class Window:
+    """Consecutive frames of one shot: a thumbnail of each, and a few of them whole."""
+
+    first: int  # index in the clip
+    is_video: bool  # photos have no cuts, and each may show something new
+    after_cut: bool = False
+    travels: bool = False  # it starts or ends because the camera moved too far
+    overlap: int = 0  # frames shared with the window before
+    is_part: bool = False  # of a shot too long for one window
+    times: list[Fraction] = field(default_factory=list)
+    thumbnails: list[np.ndarray] = field(default_factory=list)
+    poses: list[np.ndarray] = field(default_factory=list)
+    samples: dict[int, Picture] = field(default_factory=dict)  # by index in the window
+    origin: int = 0  # frames that were gathered before it, and split off
+    # The first frame at each level of brightness, so that a brief change of light is sampled too.
+    by_light: dict[int, tuple[int, Picture]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def add(self, frame: Frame, thumbnail: np.ndarray, pose: np.ndarray) -> None:
+        most = most_samples(frame.picture.format)
+        self.samples[len(self)] = frame.picture
+        if len(self.samples) > most:
+            del self.samples[least_needed(self.samples, self.origin)]
+        level = round(math.log(max(cv2.mean(thumbnail[0])[0], 0) + _DARK) / _LIGHT_STEP)
+        if len(self.by_light) < most // _SAMPLES_A_LIGHT:
+            self.by_light.setdefault(level, (len(self), frame.picture))
+        self.times.append(frame.time)
+        self.thumbnails.append(thumbnail.astype(np.float16))
+        self.poses.append(pose)
+
+    def part(self, start: int, stop: int) -> Window:
+        return replace(
+            self,
+            first=self.first + start,
+            origin=self.origin + start,
+            after_cut=self.after_cut and start == 0,
+            overlap=self.overlap if start == 0 else 0,
+            times=self.times[start:stop],
+            thumbnails=self.thumbnails[start:stop],
+            poses=self.poses[start:stop],
+            samples={i - start: p for i, p in self.samples.items() if start <= i < stop},
+            by_light={
+                k: (i - start, p) for k, (i, p) in self.by_light.items() if start <= i < stop
+            },
+        )
+
+
+@dataclass
+class _Reduced:
+    frame: Frame
+    brightness: np.ndarray
+    thumbnail: np.ndarray
+
+
+def scan(
+    frames: Iterable[Frame], *, solver_size: int, steadying: bool, is_video: bool
+) -> Iterator[Window]:
+    """Windows in order. Within a shot, each overlaps the one before it."""
+    window = Window(0, is_video)
+    odometry = None
+    # Larger thumbnails get shorter windows, in about the same memory.
+    length = int(
+        np.clip(
+            WINDOW_FRAMES * (_USUAL_SOLVER_SIZE / solver_size) ** 2,
+            2 * OVERLAP_FRAMES,
+            WINDOW_FRAMES,
+        )
+    )
+    for reduced, cut in _with_cuts(_reduced(frame, solver_size) for frame in frames):
+        cut = cut and is_video
+        pose = odometry.follow(reduced.brightness) if odometry and not cut else STILL
+        travelled = bool(window.poses) and (
+            pose is not window.poses[-1]
+            and not cut
+            and travel(np.linalg.inv(window.poses[0]) @ pose) > FARTHEST_TRAVEL
+        )
+        if cut or travelled:
+            window.travels |= travelled
+            yield from _split_at_dissolves(window)
+            window = Window(window.first + len(window), is_video, after_cut=cut, travels=travelled)
+        if steadying and (cut or odometry is None):
+            odometry = Odometry(reduced.brightness)
+        window.add(reduced.frame, reduced.thumbnail, pose)
+        if len(window) == length * 3 // 2:
+            *earlier, window = _split_at_dissolves(window)
+            yield from earlier
+            if not earlier:
+                window.is_part = True
+                yield window.part(0, length)
+                window = window.part(length - OVERLAP_FRAMES, len(window))
+                window.overlap = OVERLAP_FRAMES
+    if window:
+        yield from _split_at_dissolves(window)
+
+
+def _split_at_dissolves(window: Window) -> list[Window]:
+    if not window.is_video or window.travels:
+        return [window]
+    split = cuts.find_dissolve(window.thumbnails, list(window.samples))
+    if split is None or split <= window.overlap:
+        return [window]
+    before, after = window.part(0, split), window.part(split, len(window))
+    after.after_cut = True
+    return _split_at_dissolves(before) + _split_at_dissolves(after)
+
+
+def _reduced(frame: Frame, solver_size: int) -> _Reduced:
+    proxy = proxy_of(frame.picture, proxy_shape(frame.picture.format))
+    thumbnail = resized_proxy(proxy, (solver_size, solver_size))
+    return _Reduced(frame, proxy[0], thumbnail)
+
+
+def _with_cuts(frames: Iterator[_Reduced]) -> Iterator[tuple[_Reduced, bool]]:
+    behind: deque[np.ndarray] = deque(maxlen=cuts.REACH)
+    ahead: deque[_Reduced] = deque()
+    while True:
+        while len(ahead) < cuts.REACH and (reduced := next(frames, None)):
+            ahead.append(reduced)
+        if not ahead:
+            return
+        cut = cuts.is_cut(behind, [reduced.thumbnail for reduced in ahead])
+        behind.append(ahead[0].thumbnail)
+        yield ahead.popleft(), cut

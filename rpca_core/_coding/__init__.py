@@ -1,0 +1,1 @@
+"""What `learn_dictionary` is made of."""

@@ -1,0 +1,1 @@
+"""Factorizations and tuned products."""

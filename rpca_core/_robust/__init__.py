@@ -1,0 +1,1 @@
+"""What `altproj` is made of."""
