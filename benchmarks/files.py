@@ -108,11 +108,13 @@ def measure(height, folder):
             outputs = export.output_paths("clip", folder, kind)
             times = [frame.time for frame in read[:count]]
             stream = layers[:count].__iter__
-            clip = export.Clip(source, times, Settings(), lambda: plate, stream, stream)
+            clip = export.Clip(
+                source, times, Settings(), lambda: plate, plate.to_array, stream, stream
+            )
             export.write(clip, outputs, overwrite=True)
 
         write("all", 2)  # loads the kernels
-        for kind in (kind for kind in export.KINDS if kind != "plate"):
+        for kind in (kind for kind in export.KINDS if kind not in ("plate", "panorama")):
             row[f"Write `{kind}`"] = f"{cost(write, kind):.1f}"
         shown = (frame.picture.to_display() for frame in read)
         row["Convert for the screen"] = f"{cost(deque, shown, 0):.1f}"

@@ -85,6 +85,12 @@ def take_pictures(scratch):
     window.open_paths([scratch / "Street photos"])
     show(window, Mode.WIPE, 3)
     save(window, "guide-photos")
+
+    window.clips.clear()
+    write_sample(video := scratch / "Sample street, hand-held.mp4", handheld=True)
+    window.open_paths([video])
+    show(window, Mode.SIDE_BY_SIDE, 12, Behind.CHECKERBOARD)
+    save(window, "guide-hand-held")
     window.close()
 
 

@@ -39,7 +39,9 @@ def write(path, kinds, *, scene=SCENE, masks=MASKS, job=None, overwrite=False, *
             )
         ]
         times = [frame.time for frame in frames]
-        clip = export.Clip(source, times, settings, lambda: plate, passes.pop, passes.pop)
+        clip = export.Clip(
+            source, times, settings, lambda: plate, plate.to_array, passes.pop, passes.pop
+        )
         export.write(clip, outputs, overwrite=overwrite, job=job)
     return outputs
 
@@ -314,7 +316,7 @@ def test_a_source_that_gives_too_few_frames_writes_nothing(clip):
     outputs = export.output_paths("clip", clip.parent / "out", "mask")
     times = [Fraction(0), Fraction(1)]
     with open_source(clip) as source, pytest.raises(CleanplateError, match="changed"):
-        export.write(export.Clip(source, times, Settings(), None, None, [].__iter__), outputs)
+        export.write(export.Clip(source, times, Settings(), None, None, None, [].__iter__), outputs)
     assert not outputs["mask"].exists()
 
 

@@ -28,7 +28,7 @@ def start_app(qtbot, styled_app, tmp_path, monkeypatch):
     QSettings.setPath(
         QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "config")
     )
-    monkeypatch.setattr(footage, "sample_path", lambda: tmp_path / "cache" / "Sample street.mp4")
+    monkeypatch.setattr(footage, "user_cache_path", lambda _: tmp_path / "cache")
     windows = []
 
     def start(keep_size=False):

@@ -16,7 +16,7 @@ class Reading:
 
     def __init__(self, source: Source, settings: Settings, job: Job) -> None:
         self._source, self._settings, self._job = source, settings, job
-        self._done = 0.0
+        self._done = self._fit = 0.0
         self._finished = False
         self.fit_job = job.relayed(self._report_fit)
 
@@ -39,4 +39,7 @@ class Reading:
 
     def _report_fit(self, progress: Progress) -> None:
         fit = (progress.fraction or 0) if self._finished else 0
+        if fit < self._fit:  # another fit shares what is left
+            self._done += (1 - self._done) * self._fit
+        self._fit = fit
         self._job.report(progress.step, self._done + (1 - self._done) * fit)

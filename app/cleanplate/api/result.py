@@ -3,7 +3,8 @@
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import repeat
 from pathlib import Path
 from typing import Self
 
@@ -45,7 +46,7 @@ class Separation:
 
     @property
     def notes(self) -> list[str]:
-        """Sentences that the user should read: a damaged file, a camera that travels."""
+        """Sentences that the user should read: a damaged file, a stretch that is all blur."""
         return self._source.notes + self._scene.notes(self.path.name)
 
     @cached_property
@@ -95,15 +96,28 @@ class Separation:
                 groups = (group for group in _among_neighbours(labelled) if group[0].index >= start)
                 yield from mapped_ahead(draw, groups, threads, bundle)
 
-    def _empty_frames(self) -> Iterator[Layers]:
-        return map(self._renderer.empty_layers, range(len(self)))
+    def panorama(self, job: Job | None = None) -> np.ndarray:
+        """All of the empty scene that the camera saw, with alpha; the plate if it never moved."""
+        return self._renderer.panorama(self._frame_at, job or Job())
+
+    def _frame_at(self, index: int) -> Frame:
+        return self._source.frame_at(self.times[index])
+
+    def _empty_frames(self) -> Generator[Layers]:
+        """As if nothing had passed. Only a moving camera's need the clip to be read."""
+        with closing(self._source.frames(self.times[0])) as frames:
+            given = frames if self._scene.moves else repeat(None)
+            for index, frame in zip(range(len(self)), given, strict=False):
+                yield Layers.empty(
+                    index, Frame(self.times[index], self._renderer.background(index, frame))
+                )
 
     def _with_neighbours(self, start: int, stop: int) -> range:
         return range(max(start - 1, 0), min(stop + 1, len(self)))
 
     def diagnosis(self, index: int) -> Diagnosis:
         """What the solver made of one frame."""
-        return self._renderer.diagnosis(index, self._source.frame_at(self.times[index]))
+        return self._renderer.diagnosis(index, self._frame_at(index), self.settings)
 
     def needs_new_solve(self, settings: Settings) -> bool:
         return self.settings.needs_new_solve(settings)
@@ -132,6 +146,7 @@ class Separation:
             self.times,
             self.settings,
             lambda: self.plate_picture,
+            partial(self.panorama, job),
             self._empty_frames,
             self.frames,
         )

@@ -69,19 +69,19 @@ class _Subject(NamedTuple):
     at_centre: float  # seconds
 
 
-def write_sample(path: Path, job: Job | None = None) -> None:
+def write_sample(path: Path, job: Job | None = None, *, handheld: bool = False) -> None:
     job = job or Job()
     times = [Fraction(index, RATE) for index in range(RATE * SECONDS)]
     with (
         staged([path], overwrite=True) as (unfinished,),
         VideoWriter(unfinished, _FORMAT, times, h264("standard", usable_cores())) as writer,
     ):
-        for frame in sample_frames():
+        for frame in sample_frames(handheld=handheld):
             job.report("Drawing the sample", float(frame.time) / SECONDS)
             writer.write(frame.picture.planes)
 
 
-def sample_frames() -> Iterator[Frame]:
+def sample_frames(*, handheld: bool = False) -> Iterator[Frame]:
     """Three bursts of traffic in slowly changing light, with sensor noise. Always the same."""
     random = np.random.default_rng(7)
     street = _street(random)
@@ -91,12 +91,23 @@ def sample_frames() -> Iterator[Frame]:
         scene = street.copy()
         for subject in _SUBJECTS:
             _add(scene, subject, time)
+        if handheld:
+            scene = _by_hand(scene, time)
         lit = cv2.convertScaleAbs(scene, alpha=0.96 + 0.04 * math.cos(0.55 * time))
         planes = cv2.cvtColor(lit, cv2.COLOR_RGB2YUV_I420)
         grain = noise[random.integers(HEIGHT) :][:HEIGHT]
         luma = cv2.add(planes[:HEIGHT], grain, dtype=cv2.CV_8U)
         chroma = planes[HEIGHT:].reshape(2, HEIGHT // 2, WIDTH // 2)
         yield Frame(Fraction(index, RATE), Picture((luma, *chroma), _FORMAT))
+
+
+def _by_hand(scene: np.ndarray, time: float) -> np.ndarray:
+    """A closer view, which sweeps along the street and back with a slight tremor."""
+    x = WIDTH / 2 - 150 * math.cos(0.6 * time) + 3 * math.sin(7 * time)
+    y = 340 + 6 * math.sin(1.3 * time) + 2 * math.sin(9 * time)
+    view = cv2.getRotationMatrix2D((x, y), 1.2 * math.sin(1.7 * time), 1.6)
+    view[:, 2] += np.array([WIDTH / 2 - x, HEIGHT / 2 - y])
+    return cv2.warpAffine(scene, view, (WIDTH, HEIGHT), flags=cv2.INTER_CUBIC)
 
 
 def _add(scene: np.ndarray, subject: _Subject, time: float) -> None:

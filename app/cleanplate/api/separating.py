@@ -62,7 +62,16 @@ def warm_up() -> None:
         Frame(Fraction(i), Picture((y, y[::2, ::2].copy(), y[::2, ::2].copy()), format))
         for i, y in enumerate(noise)
     ]
-    renderer = Renderer(build_scene(frames, Settings(), Job(), is_video=True, models=[]))
+    renderer = Renderer(
+        build_scene(
+            frames,
+            lambda _: (frame for frame in frames),
+            Settings(),
+            Job(),
+            is_video=True,
+            models=[],
+        )
+    )
     first = renderer.label(0, frames[0], Settings())
     Compositor("black", format)(renderer.layers(first, [first] * 2, Settings()))
 
@@ -96,6 +105,7 @@ def _model(source: Source, settings: Settings, given: Picture | None, job: Job) 
     ):
         return build_scene(
             reading.followed(frames),
+            source.frames,
             settings,
             reading.fit_job,
             is_video=source.is_video,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
+from typing import Self
 
 import cv2
 import numpy as np
@@ -25,6 +26,12 @@ class Layers:
         self.frame_picture = frame.picture
         self.matte = matte
         self._render_background = background
+
+    @classmethod
+    def empty(cls, index: int, frame: Frame) -> Self:
+        """Of a frame that is all background."""
+        matte = np.broadcast_to(np.uint8(0), frame.picture.planes[0].shape)
+        return cls(index, frame, matte, lambda: frame.picture)
 
     @cached_property
     def background_picture(self) -> Picture:

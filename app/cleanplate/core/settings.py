@@ -73,8 +73,8 @@ class Settings:
     steadying: bool = _setting(
         True,
         values.as_switch,
-        "Steady a shaky camera",
-        "Line the frames up first.",
+        "Follow the camera",
+        "Allow for a camera that shakes, turns or travels.",
         needs_solve=True,
     )
     start: float | None = _setting(

@@ -69,6 +69,15 @@ _ALL = (
         is_default=True,
     ),
     Kind(
+        "panorama",
+        "panorama.png",
+        "Panorama",
+        "All of the empty scene that a turning camera saw",
+        lambda: writers.panorama,
+        needs=Needs.MODEL,
+        takes_cores=False,
+    ),
+    Kind(
         "side-by-side",
         "side-by-side.mp4",
         "Side by side",

@@ -32,6 +32,7 @@ class Clip:
     times: Sequence[Fraction]
     settings: Settings
     plate: Callable[[], Picture]
+    panorama: Callable[[], np.ndarray]
     backgrounds: Callable[[], Iterator[Layers]]  # as if nothing had passed
     layers: Callable[[], Iterator[Layers]]
     cores: int = 1  # for each writer
@@ -67,13 +68,21 @@ def background(path: Path, clip: Clip) -> AbstractContextManager[Take]:
 
 
 @contextmanager
-def plate(path: Path, clip: Clip) -> Iterator[Take]:
+def _still(path: Path, draw: Callable[[], np.ndarray]) -> Iterator[Take]:
     def save(to: Path) -> None:
-        write_still(to, clip.plate().to_array(), ".png")
+        write_still(to, draw(), ".png")
 
     with in_background(save) as write:
         write(path)
         yield lambda layers: None
+
+
+def plate(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    return _still(path, lambda: clip.plate().to_array())
+
+
+def panorama(path: Path, clip: Clip) -> AbstractContextManager[Take]:
+    return _still(path, clip.panorama)
 
 
 def foreground(path: Path, clip: Clip) -> AbstractContextManager[Take]:

@@ -21,7 +21,11 @@ _RGB_TO_PROXY = np.array(
 
 
 def proxy_shape(format: PictureFormat) -> Shape:
-    scale = min(1.0, (PROXY_PIXELS / format.pixels) ** 0.5)
+    return shape_within(format, PROXY_PIXELS)
+
+
+def shape_within(format: PictureFormat, pixels: int) -> Shape:
+    scale = min(1.0, (pixels / format.pixels) ** 0.5)
     return max(1, round(format.height * scale)), max(1, round(format.width * scale))
 
 

@@ -1,26 +1,34 @@
 """The layers of any frame of a scene, for the preview and for exports alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from cleanplate.core.job import Job
 from cleanplate.core.layers import Layers
 from cleanplate.core.picture import Frame, Picture
 from cleanplate.core.settings import Settings
-from cleanplate.separation.background.model import Backgrounds
+from cleanplate.separation.background.model import Backgrounds, Model
+from cleanplate.separation.background.moving import MovingModel
+from cleanplate.separation.fill.patches import patched
 from cleanplate.separation.foreground import labelling
 from cleanplate.separation.foreground.matte import matte_of
 from cleanplate.separation.measures import distance
 from cleanplate.separation.proxy import proxy_of, proxy_shape, resized
 from cleanplate.separation.scene import Scene
+lazy from cleanplate.separation.registration.panorama import panorama_of
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A frame as it was filmed (its column of M), L and M - L, and how its window's solve went."""
+    """A frame as it was filmed (its column of M), L and M - L, and how its window's solve went.
+
+    A travelling camera has no matrix: `low_rank` is then the filled background, and `rank` is 0.
+    """
 
     frame: np.ndarray
     low_rank: np.ndarray
@@ -37,6 +45,7 @@ class LabelledFrame:
 
     index: int
     frame: Frame
+    background: Callable[[], Picture]
     brightness: np.ndarray
     contrast: np.ndarray  # to the background
     mask: np.ndarray
@@ -47,20 +56,24 @@ class Renderer:
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        # Two models blend where their windows overlap.
-        self._backgrounds = lru_cache(2)(lambda number: Backgrounds(scene.models[number]))
+        # Two models blend where they overlap.
+        self._loaded = lru_cache(2)(lambda number: _ready_to_draw(scene.models[number]))
 
     def label(self, index: int, frame: Frame, settings: Settings) -> LabelledFrame:
         """What one frame says on its own."""
-        first, *others = self.scene.shares(index)
+        parts = self._parts(index)
         proxy = proxy_of(frame.picture, proxy_shape(frame.picture.format))
-        expected, noise = self._backgrounds(first.model).proxy(first.position)
-        for number, position, weight in others:
-            other, other_noise = self._backgrounds(number).proxy(position)
-            expected = expected + weight * (other - expected)
-            noise = noise + weight * (other_noise - noise)
-        mask = labelling.foreground(proxy, expected, noise, settings)
-        return LabelledFrame(index, frame, proxy[0], distance(proxy, expected), mask)
+        background = cache(partial(_background, parts, frame.picture))
+        if moving := [(m.subjects, at, w) for m, at, w in parts if isinstance(m, MovingModel)]:
+            evidence = _mixed([(s.evidence(at, proxy, settings), w) for s, at, w in moving])
+            mask, expected = (evidence > 0).view(np.uint8), proxy_of(background(), evidence.shape)
+        else:
+            steady = [(b, at, w) for b, at, w in parts if isinstance(b, Backgrounds)]
+            drawn = [(backgrounds.proxy(at), w) for backgrounds, at, w in steady]
+            expected, noise = (_mixed([(pair[i], w) for pair, w in drawn]) for i in range(2))
+            own = steady[0][0].model.canvas.camera.comparable(proxy, expected)
+            mask = labelling.foreground(own, expected, noise, settings)
+        return LabelledFrame(index, frame, background, proxy[0], distance(proxy, expected), mask)
 
     def layers(
         self, own: LabelledFrame, around: Sequence[LabelledFrame], settings: Settings
@@ -72,27 +85,45 @@ class Renderer:
             mask = labelling.without_blinks([f.mask for f in three], [f.brightness for f in three])
         smallest = settings.smallest_object * mask.shape[1] / picture.format.width
         mask = labelling.without_small_objects(mask, smallest)
-        background = cache(partial(_blended, self._drawers(own.index)))
-        matte = matte_of(mask, own.contrast, picture, background, settings)
-        return Layers(own.index, own.frame, matte, background)
+        matte = matte_of(mask, own.contrast, picture, own.background, settings)
+        return Layers(own.index, own.frame, matte, own.background)
 
-    def empty_layers(self, index: int) -> Layers:
-        """A frame as if nothing had passed, which needs no reading."""
-        background = _blended(self._drawers(index))
-        matte = np.broadcast_to(np.uint8(0), background.planes[0].shape)
-        return Layers(index, Frame(self.scene.times[index], background), matte, lambda: background)
+    def background(self, index: int, frame: Frame | None) -> Picture:
+        """It needs its frame only where the camera moves."""
+        return _background(self._parts(index), frame.picture if frame else None)
 
     def plate(self) -> Picture:
         """The plate of the longest shot, from its middle."""
         shot = self.scene.longest_shot()
-        return self._backgrounds(self.scene.shares(shot[len(shot) // 2])[0].model).plate()
+        model = self._parts(shot[len(shot) // 2])[0].model
+        return model.plate if isinstance(model, MovingModel) else model.plate()
 
-    def diagnosis(self, index: int, frame: Frame) -> Diagnosis:
-        number, position, _ = self.scene.shares(index)[0]
-        model = self._backgrounds(number).model
-        solution, shape = model.solution, model.solution.images.shape[1:]
-        column = resized(proxy_of(frame.picture, proxy_shape(model.format))[0], shape)
-        low_rank = model.low_rank(position, shape)
+    def panorama(self, frame_at: Callable[[int], Frame], job: Job) -> np.ndarray:
+        """All of the empty scene that the longest shot saw."""
+        shot = self.scene.longest_shot()
+        poses = np.concatenate(self.scene.poses)[shot.start : shot.stop]
+        if (poses == poses[0]).all():
+            return self.plate().to_array()
+        return panorama_of(
+            poses, lambda at: self.background(shot[at], frame_at(shot[at])).to_array(), job.check
+        )
+
+    def diagnosis(self, index: int, frame: Frame, settings: Settings) -> Diagnosis:
+        def column_of(picture: Picture) -> np.ndarray:
+            return resized(proxy_of(picture, proxy_shape(picture.format))[0], shape)
+
+        model, position, _ = self._parts(index)[0]
+        canvas = None
+        if isinstance(model, Backgrounds):
+            canvas = model.model.canvas
+        elif mosaic := model.subjects.mosaic_at(position):
+            canvas, position = mosaic.canvas, position - mosaic.frames.start
+        shape = settings.solver_size, settings.solver_size
+        column = column_of(frame.picture)
+        if canvas is None:
+            filled = column_of(self.background(index, frame))
+            return Diagnosis(column, filled, column - filled, np.zeros(0), 0, (), True)
+        solution, low_rank = canvas.solution, canvas.low_rank(position, shape)
         return Diagnosis(
             column,
             low_rank,
@@ -103,19 +134,38 @@ class Renderer:
             solution.converged,
         )
 
-    def _drawers(self, index: int) -> list[tuple[Backgrounds, int, float]]:
-        return [
-            (self._backgrounds(n), position, weight)
-            for n, position, weight in self.scene.shares(index)
-        ]
+    def _parts(self, index: int) -> list[_Part]:
+        return [_Part(self._loaded(n), at, weight) for n, at, weight in self.scene.shares(index)]
 
 
-def _blended(shares: list[tuple[Backgrounds, int, float]]) -> Picture:
-    pictures = [backgrounds.picture(position) for backgrounds, position, _ in shares]
+class _Part(NamedTuple):
+    model: Backgrounds | MovingModel
+    position: int
+    weight: float
+
+
+def _ready_to_draw(model: Model | MovingModel) -> Backgrounds | MovingModel:
+    return Backgrounds(model) if isinstance(model, Model) else model
+
+
+def _background(parts: list[_Part], frame: Picture | None) -> Picture:
+    def drawn(model: Backgrounds | MovingModel, position: int) -> Picture:
+        if isinstance(model, Backgrounds):
+            return model.picture(position)
+        assert frame
+        return patched(frame, model.patches[position])
+
+    pictures = [drawn(model, position) for model, position, _ in parts]
     if len(pictures) == 1:
         return pictures[0]
-    planes = tuple(
-        cv2.addWeighted(earlier, shares[0][2], later, shares[1][2], 0)
-        for earlier, later in zip(pictures[0].planes, pictures[1].planes, strict=True)
-    )
-    return Picture(planes, pictures[0].format)
+    pairs = zip(pictures[0].planes, pictures[1].planes, strict=True)
+    planes = (_mixed([(a, parts[0].weight), (b, parts[1].weight)]) for a, b in pairs)
+    return Picture(tuple(planes), pictures[0].format)
+
+
+def _mixed(weighted: list[tuple[np.ndarray, float]]) -> np.ndarray:
+    """One array, or two cross-faded."""
+    if len(weighted) == 1:
+        return weighted[0][0]
+    (one, weight), (other, other_weight) = weighted
+    return cv2.addWeighted(one.ravel(), weight, other.ravel(), other_weight, 0).reshape(one.shape)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
@@ -12,11 +13,14 @@ import numpy as np
 from cleanplate.core.job import Job
 from cleanplate.core.picture import Frame, Picture
 from cleanplate.core.settings import Settings
+from cleanplate.separation import notes
 from cleanplate.separation.background.fit import fit
 from cleanplate.separation.background.model import Backgrounds, Model
-from cleanplate.separation.registration.travel import moving_frames, travel_note
+from cleanplate.separation.background.moving import MovingModel
 from cleanplate.separation.shots.scan import Window, scan
-from cleanplate.separation.tracking.activity import activity_of, moving_cells
+from cleanplate.separation.shots.stretches import Read, Steady, Stretch, parts_of
+from cleanplate.separation.tracking.activity import activity_of, covered_cells, moving_cells
+lazy from cleanplate.separation.background.fit_moving import fit_moving
 
 _VOTES_FOR_EARLIER = 3  # samples: enough for the window before to outvote a ghost
 
@@ -24,8 +28,8 @@ _VOTES_FOR_EARLIER = 3  # samples: enough for the window before to outvote a gho
 class Models(Protocol):
     """Somewhere to keep the models. A list will do."""
 
-    def append(self, model: Model, /) -> None: ...
-    def __getitem__(self, index: int, /) -> Model: ...
+    def append(self, model: Model | MovingModel, /) -> None: ...
+    def __getitem__(self, index: int, /) -> Model | MovingModel: ...
 
 
 class Share(NamedTuple):
@@ -43,7 +47,11 @@ class Scene:
     spans: list[range] = field(default_factory=list)  # the frames of each model
     times: list[Fraction] = field(default_factory=list)
     cuts: list[int] = field(default_factory=list)
-    travels: list[int] = field(default_factory=list)  # frames in which the camera moves too far
+    poses: list[np.ndarray] = field(default_factory=list)  # model by model, in a frame of the shot
+    moves: list[range] = field(default_factory=list)  # the frames of each moving camera's model
+    lost: list[int] = field(default_factory=list)  # frames among those that were not registered
+    strays: list[int] = field(default_factory=list)  # photos that were not
+    is_given: bool = False  # whether the user chose the background
     moving_cells: list[np.ndarray] = field(default_factory=list)  # window by window
 
     def activity(self, settings: Settings) -> np.ndarray:
@@ -51,7 +59,12 @@ class Scene:
         return np.concatenate([activity_of(c, settings.ignored_regions) for c in self.moving_cells])
 
     def notes(self, name: str) -> list[str]:
-        return [travel_note(name, [self.times[i] for i in self.travels])] if self.travels else []
+        unused = [self.times[i] for span in self.moves for i in span] if self.is_given else []
+        return [
+            *notes.lost_notes(name, [self.times[index] for index in self.lost]),
+            *notes.unused_background_notes(name, unused),
+            *notes.stray_notes(name, self.strays),
+        ]
 
     def longest_shot(self) -> range:
         return max(map(range, [0, *self.cuts], [*self.cuts, len(self.times)], strict=True), key=len)
@@ -71,6 +84,7 @@ class Scene:
 
 def build_scene(
     frames: Iterable[Frame],
+    read_again: Read,
     settings: Settings,
     job: Job,
     *,
@@ -79,40 +93,73 @@ def build_scene(
     given: Picture | None = None,
     overview: Callable[[], list[Picture]] = list,
 ) -> Scene:
-    """Read the frames once. `given` is the empty scene, if the user has it.
+    """Read the frames once, and again where the camera moves.
 
+    `given` is the empty scene, if the user has it.
     `overview` gives a few pictures from all over the clip; only long shots ask for them.
     """
-    scene = Scene(models, is_video)
+    scene = Scene(models, is_video, is_given=given is not None)
     overview = cache(overview)
-    for window in scan(
+    windows = scan(
         frames, solver_size=settings.solver_size, steadying=settings.steadying, is_video=is_video
-    ):
-        distant_samples = overview() if window.is_part else []
-        if window.overlap:
-            number, position, _ = scene.shares(window.first)[0]
-            earlier = Backgrounds(models[number]).picture(position)
-            distant_samples = distant_samples + [earlier] * _VOTES_FOR_EARLIER
-        model = fit(window, settings, job, distant_samples, given)
-        _add(scene, window, model)
-        if job.on_preview:
-            job.on_preview(Backgrounds(model).plate())
-        window.samples.clear()
-        window.by_light.clear()
+    )
+    with closing(parts_of(windows, read_again, job, steadying=settings.steadying)) as parts:
+        for part in parts:
+            if isinstance(part, Stretch):
+                _add_stretch(scene, part, fit_moving(part, settings, job), job)
+            else:
+                distant = _distant_samples(scene, part.window, overview)
+                _add_window(scene, part, fit(part, settings, job, distant, given), job)
     return scene
 
 
-def _add(scene: Scene, window: Window, model: Model) -> None:
-    repeated, shape = window.overlap, window.thumbnails[0].shape[1:]
-    scene.models.append(model)
-    scene.spans.append(range(window.first, window.first + len(window)))
-    scene.times += window.times[repeated:]
+def _distant_samples(
+    scene: Scene, window: Window, overview: Callable[[], list[Picture]]
+) -> list[Picture]:
+    samples = overview() if window.is_part else []
+    if not window.overlap:
+        return samples
+    number, position, _ = scene.shares(window.first)[0]
+    earlier = scene.models[number]
+    assert isinstance(earlier, Model)
+    return samples + [Backgrounds(earlier).picture(position)] * _VOTES_FOR_EARLIER
+
+
+def _add_window(scene: Scene, steady: Steady, model: Model, job: Job) -> None:
+    window, canvas, shape = steady.window, model.canvas, steady.window.thumbnails[0].shape[1:]
+    window.drop_samples()
     sparse = np.empty((len(window), *shape), np.float32)
     for index, thumbnail in enumerate(window.thumbnails):
-        np.subtract(thumbnail[0], model.low_rank(index, shape), out=sparse[index])
-    cells = moving_cells(sparse, model.low_rank(model.camera.typical, shape))
-    scene.moving_cells.append(cells[repeated:])
-    if window.after_cut:
-        scene.cuts.append(window.first)
-    if window.travels:
-        scene.travels += [window.first + i for i in moving_frames(window.poses) if i >= repeated]
+        np.subtract(thumbnail[0], canvas.low_rank(index, shape), out=sparse[index])
+    cells = moving_cells(sparse, canvas.low_rank(canvas.camera.typical, shape))
+    _add(scene, window, model, window.times, steady.poses, cells)
+    scene.strays += steady.strays
+    if job.on_preview:
+        job.on_preview(Backgrounds(model).plate())
+
+
+def _add_stretch(scene: Scene, stretch: Stretch, model: MovingModel, job: Job) -> None:
+    times = [frame.time for frame in stretch.frames]
+    stretch.frames.clear()
+    _add(scene, stretch, model, times, model.poses, covered_cells(model.masks))
+    scene.moves.append(new := scene.spans[-1][stretch.overlap :])
+    scene.lost += [index for index in new if not stretch.fixes[index - stretch.first].registered]
+    if job.on_preview:
+        job.on_preview(model.plate)
+
+
+def _add(
+    scene: Scene,
+    part: Window | Stretch,
+    model: Model | MovingModel,
+    times: list[Fraction],
+    poses: np.ndarray,
+    cells: np.ndarray,
+) -> None:
+    scene.models.append(model)
+    scene.spans.append(range(part.first, part.first + len(times)))
+    scene.times += times[part.overlap :]
+    scene.poses.append(poses[part.overlap :])
+    scene.moving_cells.append(cells[part.overlap :])
+    if part.after_cut:
+        scene.cuts.append(part.first)

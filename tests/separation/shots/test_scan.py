@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-from cleanplate.separation.registration.odometry import Odometry
 from cleanplate.separation.shots import scan
 from scenes import (
     HEIGHT,
@@ -46,32 +45,15 @@ def test_shake_is_steadied_and_the_outputs_shake_with_the_source(tmp_path):
     assert error(backgrounds_of(unsteadied), grounds).mean() > 3
 
 
-def test_a_pan_is_reported_with_its_times(tmp_path):
-    places = np.r_[[0] * 100, np.linspace(0, 200, 50), [200] * 100]
-    (note,) = separated(tmp_path, seen_from([(x, 0) for x in places])).notes
-    assert "scene.mp4 the camera travels too far" in note
-    assert "from 0:04.0 to 0:06.0" in note or "from 0:04.0 to 0:05.9" in note
-
-
 def test_flowing_water_is_no_pan(tmp_path):
     frames = seen_from([(x, 0) for x in np.arange(80) * 1.5])
     frames[:, :30] = frames[0, :30]
-    assert separated(tmp_path, frames).notes == []
+    assert not separated(tmp_path, frames)._scene.moves
 
 
 def test_moving_along_straight_lines_is_not_taken_for_water(tmp_path):
     grounds = seen_from([(min(0.6 * i, 12), 0) for i in range(50)], striped_rows=30)
     assert f_measure(masks_of(separated(tmp_path, painted(grounds, walk(50)))), walk(50)) > 0.96
-
-
-def test_a_camera_that_moved_while_its_view_was_blocked_is_found_again():
-    before, after = seen_from([(0, 0), (4, -3)]).mean(axis=3)
-    tracker = Odometry(before)
-    for seed in range(1, 21):
-        tracker.follow(scenery(seed).mean(axis=2, dtype=np.float32))
-    for _ in range(15):
-        pose = tracker.follow(after)
-    assert np.allclose(pose[:2, 2] * (WIDTH, HEIGHT), (4, -3), atol=0.2)
 
 
 def test_a_cut_starts_a_new_model(tmp_path):

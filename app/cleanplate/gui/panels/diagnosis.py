@@ -21,6 +21,10 @@ lazy from cleanplate.gui.viewer import rendering
 
 _MARGIN, _GAP, _LINE = 16, 24, 22
 _BARS = 10
+_NO_MATRIX = (
+    "No one canvas holds these frames, so there is no matrix to split. What moves is told from "
+    "the scene by its own motion, and the background comes from the frames that saw it."
+)
 
 
 class _Findings(NamedTuple):
@@ -62,6 +66,11 @@ class DiagnosisPanel(QFrame):
         rounds = QRectF(QPointF(spectrum.right() + 2 * _GAP, area.top()), area.bottomRight())
         with QPainter(self) as painter:
             self._paint_tiles(painter, tiles, side, self.findings.tiles)
+            if not self.findings.history and not self.findings.rank:
+                painter.setPen(QColor(theme.colours().muted))
+                middle = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(spectrum | rounds, middle, _NO_MATRIX)
+                return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_spectrum(painter, spectrum, self.findings)
             self._paint_rounds(painter, rounds, self.findings)

@@ -24,6 +24,7 @@ class Welcome(QWidget):
         icon.setPixmap(theme.app_icon().pixmap(112, 112))
         self.open = button("Open a video…", actions.open.trigger, "primary")
         self.sample = button("Try a sample", actions.sample.trigger)
+        handheld = button("Try a hand-held sample", actions.handheld_sample.trigger)
         photos = button("Open a folder of photos…", actions.open_folder.trigger)
         self._recent_title = label("Recent", "muted")
         self._recent_list = column(spacing=0)
@@ -38,7 +39,7 @@ class Welcome(QWidget):
             -6,
             label("and everything that moves with the scene taken out.", "muted"),
             18,
-            row(STRETCH, self.open, photos, self.sample, STRETCH),
+            row(STRETCH, self.open, photos, self.sample, handheld, STRETCH),
             22,
             self._recent_title,
             self._recent_list,

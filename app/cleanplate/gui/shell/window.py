@@ -130,6 +130,9 @@ class MainWindow(QMainWindow):
                 actions.open: self._choose_files,
                 actions.open_folder: self._choose_folder,
                 actions.sample: lambda: self.open_paths([footage.sample_path()]),
+                actions.handheld_sample: lambda: self.open_paths(
+                    [footage.sample_path(handheld=True)]
+                ),
                 actions.load_settings: self._choose_settings,
                 actions.previous_clip: partial(self.clips.step, -1),
                 actions.next_clip: partial(self.clips.step, 1),

@@ -27,12 +27,12 @@ class Footage:
 
     @property
     def is_sample(self) -> bool:
-        return self.path == sample_path()
+        return self.path in (sample_path(), sample_path(handheld=True))
 
     def prepare(self, job: Job) -> Path:
         """The path to separate. Runs in a thread."""
         if self.is_sample and not self.path.exists():
-            engine.write_sample(self.path, job)
+            engine.write_sample(self.path, job, handheld=self.path != sample_path())
         if not self.photos:
             return self.path
         folder = Path(self._scratch.name, self.path.name)
@@ -68,8 +68,9 @@ def footage_in(paths: list[Path]) -> list[Footage]:
     ]
 
 
-def sample_path() -> Path:
-    return user_cache_path("cleanplate") / "Sample street.mp4"
+def sample_path(*, handheld: bool = False) -> Path:
+    name = "Sample street, hand-held.mp4" if handheld else "Sample street.mp4"
+    return user_cache_path("cleanplate") / name
 
 
 def _is_photo(path: Path) -> bool:

@@ -34,6 +34,7 @@ class Actions:
         self._playback_menu(bar.addMenu("&Playback"))
         help_menu = bar.addMenu("&Help")
         self.sample = _add(help_menu, "Try a &Sample")
+        self.handheld_sample = _add(help_menu, "Try a &Hand-held Sample")
         self.about = _add(help_menu, "&About Cleanplate")
 
     def enable(self, *, has_clip: bool, has_result: bool) -> None:

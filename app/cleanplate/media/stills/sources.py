@@ -220,7 +220,9 @@ def _scale_for(samples: list[np.ndarray]) -> tuple[float, float]:
 
 
 def _photos_in(folder: Path) -> list[Path]:
-    own_output = re.compile(rf"{re.escape(folder.resolve().name)}(-\d+)?_(plate|difference)")
+    own_output = re.compile(
+        rf"{re.escape(folder.resolve().name)}(-\d+)?_(plate|panorama|difference)"
+    )
     files = [
         file
         for file in folder.iterdir()

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from cleanplate.core.job import Job
+from cleanplate.core.picture import Shape
 from cleanplate.core.threads import each
 from cleanplate.separation.measures import Spread, distance, edge_strength, grown, shrunk
 from cleanplate.separation.proxy import resized_proxy
@@ -19,6 +20,9 @@ _BLOCKS_ACROSS = 24
 _BLOCK = 6  # pixels on a side at which blocks are compared
 _SLIGHT = 4  # squared grey levels: differences that noise alone gives
 _FAR = 6  # times that; a sample further from the winner has no part in a block
+_SHOWN_POWER = 8
+_LEAST_WEIGHT = np.float32(1e-6)  # so that what no sample shows still has a value
+OUT_OF_SIGHT = 1000  # grey levels: further than any sample that shows the pixel
 _OUTLINE_LEAD = 0.15  # from -1, the outline is all the proxy's, to 1, it is all the guess's
 _FAINT_EDGES = 10  # grey levels
 _TOLERANCE, _TOLERATED_STEPS = 12, 4  # grey levels, plus so many of a calm pixel's steps
@@ -32,9 +36,9 @@ _NEAR_REACH = 5, 5  # pixels of a proxy
 _NEAR_FACTOR, _NEAR_MARGIN = 2, 4  # times the least distance, plus grey levels
 
 
-def initialize(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
+def initialize(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np.ndarray:
     """The empty scene, from evenly lit proxies in the order they were taken."""
-    initial = commonest(proxies, job)
+    initial = commonest(proxies, hidden, job)
     if len(proxies) < 3:
         return initial
     steps = np.abs(np.diff([p[:, ::_STRIDE, ::_STRIDE] for p in proxies], axis=0)).sum(axis=1)
@@ -42,7 +46,7 @@ def initialize(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
     tolerance = _TOLERANCE + _TOLERATED_STEPS * calm_step
     for _ in range(_GHOST_ROUNDS):
         find = partial(_ghosts_revealed, initial, edge_strength(initial), tolerance)
-        revealed = np.stack(each(job, find, proxies))
+        revealed = np.stack(each(job, find, proxies, hidden))
         votes = revealed.sum(axis=0, dtype=np.uint8)
         ghost = votes >= 2 + (len(proxies) > _SAMPLES_A_WITNESS)
         if not ghost.any():
@@ -57,14 +61,15 @@ def initialize(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
 
 
 def settled(
-    initial: np.ndarray, proxies: Sequence[np.ndarray], job: Job
+    initial: np.ndarray, proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the noise of the proxies that are about as near to the initialization as any."""
     distances = np.empty((len(proxies), *initial.shape[1:]), np.float32)
     each(job, lambda p, out: cv2.blur(distance(p, initial), _NEAR_REACH, out), proxies, distances)
+    np.copyto(distances, OUT_OF_SIGHT, where=hidden)
     coarse = np.sort(distances[:, ::2, ::2], axis=0)[min(2, len(proxies) // _SAMPLES_A_WITNESS)]
     near = _NEAR_FACTOR * cv2.resize(coarse, initial.shape[:0:-1]) + _NEAR_MARGIN
-    close = distances <= np.maximum(near, distances.min(axis=0))
+    close = distances <= np.maximum(np.minimum(near, OUT_OF_SIGHT - 1), distances.min(axis=0))
     mean = np.zeros_like(initial)
     for proxy, where in zip(proxies, close, strict=True):
         for total, plane in zip(mean, proxy, strict=True):
@@ -76,7 +81,7 @@ def settled(
     return mean, spread.noise()
 
 
-def commonest(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
+def commonest(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np.ndarray:
     """Each block's most repeated appearance, blended into its neighbours."""
     count, (_, height, width) = len(proxies), proxies[0].shape
     side = (height * width) ** 0.5 / _BLOCKS_ACROSS
@@ -84,6 +89,7 @@ def commonest(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
     small = each(
         job, lambda proxy: resized_proxy(proxy, (rows * _BLOCK, columns * _BLOCK)), proxies
     )
+    shown = np.stack([_share_shown(mask, (rows, columns)) for mask in hidden], axis=2)
     apart = np.empty((rows, columns, count, count), np.float32)
 
     def support_in(row: int) -> np.ndarray:
@@ -93,8 +99,8 @@ def commonest(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
         apart[row] = _mean_squared_distances(vectors)
         # Plain surfaces match by chance, so a match counts for more the more detail it has.
         detail = vectors[..., : _BLOCK**2].var(axis=2)
-        closeness = 1 / (apart[row] + _SLIGHT)
-        closeness[:, np.arange(count), np.arange(count)] = np.finfo(np.float32).eps
+        closeness = shown[row, :, None] * shown[row, ..., None] / (apart[row] + _SLIGHT)
+        closeness[:, np.arange(count), np.arange(count)] = np.finfo(np.float32).eps * shown[row]
         return np.log(closeness.sum(axis=2) * np.sqrt(detail + _SLIGHT))
 
     support = np.stack(each(job, support_in, range(rows)))
@@ -103,11 +109,21 @@ def commonest(proxies: Sequence[np.ndarray], job: Job) -> np.ndarray:
     winner = support.argmax(axis=2)[..., None, None]
     to_winner = np.take_along_axis(apart, winner, axis=2)[:, :, 0]
     weights = np.exp(-(np.minimum(to_winner / _SLIGHT, _FAR) ** 2))
-    weights /= weights.sum(axis=2, keepdims=True)
-    blend = np.zeros_like(proxies[0])
-    for proxy, weight in zip(proxies, weights.transpose(2, 0, 1), strict=True):
-        blend += proxy * cv2.resize(weight, (width, height))
-    return blend
+    blend, total = np.zeros_like(proxies[0]), np.zeros((height, width), np.float32)
+    for proxy, mask, weight in zip(proxies, hidden, weights.transpose(2, 0, 1), strict=True):
+        weight = cv2.resize(np.maximum(weight, _LEAST_WEIGHT), (width, height))
+        weight[mask] *= _LEAST_WEIGHT**2
+        blend += proxy * weight
+        total += weight
+    return blend / total
+
+
+def _share_shown(hidden: np.ndarray, blocks: Shape) -> np.ndarray:
+    """For each block, 1 if it is wholly shown, falling steeply to nearly 0 if it is not."""
+    if not hidden.any():
+        return np.ones(blocks, np.float32)
+    share = cv2.resize((~hidden).astype(np.float32), blocks[::-1], interpolation=cv2.INTER_AREA)
+    return np.maximum(share**_SHOWN_POWER, _LEAST_WEIGHT)
 
 
 def _mean_squared_distances(vectors: np.ndarray) -> np.ndarray:
@@ -119,10 +135,14 @@ def _mean_squared_distances(vectors: np.ndarray) -> np.ndarray:
 
 
 def _ghosts_revealed(
-    initial: np.ndarray, initial_edges: np.ndarray, tolerance: float, proxy: np.ndarray
+    initial: np.ndarray,
+    initial_edges: np.ndarray,
+    tolerance: float,
+    proxy: np.ndarray,
+    hidden: np.ndarray,
 ) -> np.ndarray:
     """Regions where the proxy differs from the initialization, and that has the outline."""
-    differs = (distance(proxy, initial) > tolerance).view(np.uint8)
+    differs = ((distance(proxy, initial) > tolerance) & ~hidden).view(np.uint8)
     differs = shrunk(grown(differs, _GAP), _GAP)
     count, labels = cv2.connectedComponents(differs)
     regions = np.asarray(labels, np.int32)
@@ -130,4 +150,4 @@ def _ghosts_revealed(
     ours, theirs = initial_edges.take(outline), edge_strength(proxy).take(outline)
     lead = (ours - theirs) / (ours + theirs + _FAINT_EDGES)
     is_ghost = np.bincount(regions.take(outline), lead - _OUTLINE_LEAD, count) > 0
-    return grown(is_ghost.take(regions).view(np.uint8), _GAP).view(bool)
+    return grown(is_ghost.take(regions).view(np.uint8), _GAP).view(bool) & ~hidden

@@ -91,7 +91,9 @@ def _unexplained(
     return mask
 
 
-def measure_light(thumbnails: Sequence[np.ndarray], reference: np.ndarray) -> Light:
+def measure_light(
+    thumbnails: Sequence[np.ndarray], reference: np.ndarray, hidden: np.ndarray | None = None
+) -> Light:
     """Compare thumbnails with a reference, in the blocks where they show the same thing."""
     parts = (
         np.array(part, np.float32) for part in batched(thumbnails, _FRAMES_AT_ONCE, strict=False)
@@ -101,6 +103,8 @@ def measure_light(thumbnails: Sequence[np.ndarray], reference: np.ndarray) -> Li
     levels, _, likeness, colours = map(
         np.concatenate, zip(*(_compare(part, reference) for part in parts), strict=True)
     )
+    if hidden is not None:
+        likeness *= _block_means(hidden.view(np.uint8) * np.uint8(255)) == 0
     weights = likeness**_LIKENESS_POWER * (_PLAIN_WEIGHT + textured) + np.finfo(np.float32).tiny
     change = np.log(levels / level)
     typical = _weighted_median(change, weights)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,22 +15,36 @@ from rpca_core.parallel import read_only
 
 
 @dataclass(frozen=True)
-class Model:
-    """Plain data, which can be stored or sent to another process. Images are of the canvas."""
+class Canvas:
+    """The empty scene at the size of a proxy, and how each frame sees it."""
 
-    format: PictureFormat
     camera: Camera
     coefficients: np.ndarray  # frames x rank
-    typical: np.ndarray  # the plate's coefficients
-    basis: tuple[PlaneBasis, ...]
-    proxy_basis: np.ndarray  # rank x 3 x height x width
-    noise: np.ndarray  # 2 x height x width: brightness and colour, at the size of a proxy
+    basis: np.ndarray  # rank x 3 x height x width
+    noise: np.ndarray  # 2 x height x width: brightness and colour
     solution: Solution
+
+    def seen_from(self, index: int, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
+        """A frame's background and its noise."""
+        lit = combined(self.coefficients[index], self.basis)
+        return self.camera.to_frame(lit, index, shape), self.camera.to_frame(
+            self.noise, index, shape
+        )
 
     def low_rank(self, index: int, shape: Shape) -> np.ndarray:
         """A frame's column of L, as that frame sees it."""
         column = combined(self.solution.coefficients[index], self.solution.images)
         return self.camera.to_frame(column, index, shape)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Plain data, which can be stored or sent to another process."""
+
+    format: PictureFormat
+    canvas: Canvas
+    typical: np.ndarray  # the plate's coefficients
+    basis: tuple[PlaneBasis, ...]  # the canvas's, at full size
 
 
 class Backgrounds:
@@ -43,32 +58,29 @@ class Backgrounds:
 
     def proxy(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The background and its noise for one frame, at the size of a proxy."""
-        model, camera = self.model, self.model.camera
-        coefficients, shape = model.coefficients[index], proxy_shape(model.format)
-
-        def draw() -> tuple[np.ndarray, np.ndarray]:
-            canvas = combined(coefficients, model.proxy_basis)
-            return camera.to_frame(canvas, index, shape), camera.to_frame(model.noise, index, shape)
-
-        return self._proxies.get(draw, coefficients.tobytes(), camera.viewpoint(index))
+        canvas = self.model.canvas
+        draw = partial(canvas.seen_from, index, proxy_shape(self.model.format))
+        return self._proxies.get(
+            draw, canvas.coefficients[index].tobytes(), canvas.camera.viewpoint(index)
+        )
 
     def picture(self, index: int) -> Picture:
-        return self._picture(self.model.coefficients[index], index)
+        return self._picture(self.model.canvas.coefficients[index], index)
 
     def plate(self) -> Picture:
         """The background in its usual light, from the camera's usual place."""
-        return self._picture(self.model.typical, self.model.camera.typical)
+        return self._picture(self.model.typical, self.model.canvas.camera.typical)
 
     def _picture(self, coefficients: np.ndarray, index: int) -> Picture:
-        model, light = self.model, coefficients.tobytes()
+        model, camera, light = self.model, self.model.canvas.camera, coefficients.tobytes()
 
         def draw() -> Picture:
             canvas = self._canvases.get(lambda: [b.plane(coefficients) for b in model.basis], light)
             pairs = zip(canvas, model.format.plane_shapes, strict=True)
-            planes = (model.camera.to_frame(plane, index, shape) for plane, shape in pairs)
+            planes = (camera.to_frame(plane, index, shape) for plane, shape in pairs)
             return Picture(tuple(map(read_only, planes)), model.format)
 
-        return self._pictures.get(draw, light, model.camera.viewpoint(index))
+        return self._pictures.get(draw, light, camera.viewpoint(index))
 
 
 class _Latest[Drawing]:

@@ -8,6 +8,7 @@ import numpy as np
 from cleanplate.core.job import Job
 from cleanplate.core.threads import each
 from cleanplate.separation.background.basis import combined
+from cleanplate.separation.background.initialization import OUT_OF_SIGHT
 from cleanplate.separation.background.lift import lift
 from cleanplate.separation.background.light import Light
 from cleanplate.separation.background.samples import Samples
@@ -18,7 +19,6 @@ _SPECK = 5  # pixels of a proxy; a smaller suspect must stand out more
 _SPECK_NOISE = 2  # times
 _MARGIN = 2  # pixels of a proxy around what is hidden
 _SAMPLES_A_WITNESS, _MOST_WITNESSES = 8, 3  # for a pixel that nearly every sample has in doubt
-_OUT_OF_SIGHT = 1000  # grey levels: further than any sample that shows the pixel
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,6 @@ def refine(
 ) -> Refined:
     """Lift without what differs from the initialization, then without what differs from that."""
     proxies = samples.proxies
-    uncovered = np.stack([samples.camera.unseen(i, proxies.shape[2:]) for i in samples.indices])
     gains = light.gain[samples.indices]
     speck_noise = _SPECK_NOISE * with_wobble(initial_noise, initial)
 
@@ -48,10 +47,10 @@ def refine(
         broad = cv2.medianBlur(light.unexplained(index, proxy, initial, initial_noise), _SPECK)
         return broad | light.unexplained(index, proxy, initial, speck_noise)
 
-    def lift_without(hidden: list[np.ndarray]) -> Refined:
-        visible = np.stack([grown(mask, _MARGIN) == 0 for mask in hidden])
-        visible &= ~uncovered
-        _show_unseen(visible, uncovered, proxies, gains, initial)
+    def lift_without(masks: list[np.ndarray]) -> Refined:
+        visible = np.stack([grown(mask, _MARGIN) == 0 for mask in masks])
+        visible &= ~samples.hidden
+        _show_unseen(visible, samples.hidden, proxies, gains, initial)
         basis = np.stack([lift(proxies[:, c], 0, coefficients, visible, job) for c in range(3)], 1)
         return Refined(basis, _noise(proxies, coefficients, basis, visible), visible)
 
@@ -66,7 +65,7 @@ def refine(
 
 def _show_unseen(
     visible: np.ndarray,
-    uncovered: np.ndarray,
+    hidden: np.ndarray,
     proxies: np.ndarray,
     gains: np.ndarray,
     initial: np.ndarray,
@@ -75,7 +74,7 @@ def _show_unseen(
     enough = min(_MOST_WITNESSES, len(proxies) // _SAMPLES_A_WITNESS + 1)
     unseen = visible.sum(axis=0, dtype=np.uint8) < enough
     distance = np.abs(proxies[:, :, unseen] - gains[:, None, None] * initial[:, unseen]).sum(axis=1)
-    distance[uncovered[:, unseen]] += _OUT_OF_SIGHT
+    distance[hidden[:, unseen]] += OUT_OF_SIGHT
     visible[:, unseen] |= distance <= np.sort(distance, axis=0)[enough - 1]
 
 

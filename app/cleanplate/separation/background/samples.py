@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cleanplate.core.job import Job
-from cleanplate.core.picture import Picture
+from cleanplate.core.picture import Picture, Shape
 from cleanplate.core.threads import each
 from cleanplate.separation.background.light import measure_light
 from cleanplate.separation.proxy import proxy_of, proxy_shape, resized_proxy
-from cleanplate.separation.registration.camera import Camera, StillCamera, camera_for
+from cleanplate.separation.registration.camera import Camera, StillCamera
 from cleanplate.separation.shots.sampling import MOST_SAMPLES
 from cleanplate.separation.shots.scan import Window
+from cleanplate.separation.shots.stretches import Steady
 
 _AMPLE_SAMPLES = 24
 _LIKE_LIGHT = 0.4  # the logarithm of a gain
@@ -24,27 +25,32 @@ _LIKE_SCENE = 0.25  # share of the picture that may be different
 class Samples:
     camera: Camera
     thumbnails: list[np.ndarray]  # float16, on the canvas: each frame's, then the distant samples'
-    indices: np.ndarray  # which thumbnails the pictures belong to
-    pictures: list[Picture]  # as they were decoded
-    proxies: np.ndarray  # of the pictures, on the canvas
+    indices: np.ndarray  # which thumbnails the samples belong to
+    proxies: np.ndarray  # on the canvas
+    hidden: np.ndarray  # samples x height x width: out of view, or known to be covered
+
+    def unseen(self, index: int) -> np.ndarray:
+        """The part of a thumbnail that its frame does not reach."""
+        return self.camera.unseen(index, self.thumbnails[index].shape[1:])
 
 
-def samples_of(window: Window, distant_samples: Sequence[Picture], job: Job) -> Samples:
-    """`distant_samples` are pictures from elsewhere in the recording.
+def samples_of(
+    steady: Steady, distant_samples: Sequence[Picture], job: Job
+) -> tuple[Samples, list[Picture]]:
+    """And their pictures. `distant_samples` come from elsewhere in the recording.
 
     Those that show the same scene in like light join the samples, and reveal what lies behind a
     subject that rests for the whole window.
     """
+    window, camera, _, strays = steady
     chosen = _chosen(window, MOST_SAMPLES - len(distant_samples))
+    chosen = {index: picture for index, picture in chosen.items() if index not in strays}
     indices, pictures = list(chosen), list(chosen.values())
     shape, size = proxy_shape(pictures[0].format), window.thumbnails[0].shape[1:]
-    camera = camera_for(window.poses, chosen)
 
     thumbnails = list(window.thumbnails)
     if not isinstance(camera, StillCamera):
-        for index, thumbnail in enumerate(thumbnails):
-            steady = camera.to_canvas(thumbnail.astype(np.float32), index, size)
-            thumbnails[index] = steady.astype(np.float16)
+        thumbnails = thumbnails_on_canvas(thumbnails, camera, size, job)
     elif distant_samples:
         usual = np.median(np.array([thumbnails[i] for i in indices], np.float32), axis=0)
         for distant in distant_samples:
@@ -64,7 +70,22 @@ def samples_of(window: Window, distant_samples: Sequence[Picture], job: Job) -> 
         pictures,
         indices,
     )
-    return Samples(camera, thumbnails, np.array(indices), pictures, proxies)
+    hidden = np.stack([camera.unseen(index, proxies.shape[2:]) for index in indices])
+    return Samples(camera, thumbnails, np.array(indices), proxies, hidden), pictures
+
+
+def thumbnails_on_canvas(
+    images: Sequence[np.ndarray], camera: Camera, size: Shape, job: Job
+) -> list[np.ndarray]:
+    """From every frame's proxy or thumbnail."""
+    canvas = camera.canvas_shape(size)
+    own = max(size[0] ** 2 // canvas[0], 1), max(size[1] ** 2 // canvas[1], 1)
+
+    def placed(image: np.ndarray, index: int) -> np.ndarray:
+        small = resized_proxy(np.asarray(image, np.float32), own)
+        return camera.to_canvas(small, index, size).astype(np.float16)
+
+    return each(job, placed, images, range(len(images)))
 
 
 def _chosen(window: Window, most: int) -> dict[int, Picture]:

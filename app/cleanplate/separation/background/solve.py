@@ -11,7 +11,7 @@ from cleanplate.separation.background.light import Light
 from cleanplate.separation.background.samples import Samples
 from cleanplate.separation.measures import grown
 
-_MOST_RANK = 8
+MOST_RANK = 8
 _FRAMES_A_COMPONENT = 6
 _TOLERANCE = 1e-3  # share of L; a fraction of a grey level
 _SPARSE_SHARE = 0.4  # of the frames: the most in which robust PCA can tell a pixel is covered
@@ -41,22 +41,30 @@ def matrix_of(samples: Samples, initial: np.ndarray, noise: np.ndarray, light: L
         thumbnail = samples.thumbnails[index].astype(np.float32)
         return grown(light.unexplained(index, thumbnail, initial, noise))
 
-    crowded = np.mean([suspects(index) for index in samples.indices], axis=0) > _SPARSE_SHARE
+    seen = np.array([~samples.unseen(index) for index in samples.indices])
+    covered = np.sum([suspects(index) for index in samples.indices], axis=0, where=seen)
+    crowded = covered > _SPARSE_SHARE * seen.sum(axis=0)
     brightness = np.array([thumbnail[0] for thumbnail in samples.thumbnails], np.float32)
     for index, out in enumerate(brightness):
         if crowded.any():
             cv2.copyTo(light.relit(index, initial)[0], suspects(index) & crowded, out)
-        out[samples.camera.unseen(index, out.shape)] = np.nan
+        out[samples.unseen(index)] = np.nan
     return cv2.transpose(brightness.reshape(len(brightness), -1))
 
 
-def solve(matrix: np.ndarray, size: tuple[int, ...], rank: int | None, job: Job) -> Solution:
+def solve(
+    matrix: np.ndarray,
+    size: tuple[int, ...],
+    rank: int | None,
+    job: Job,
+    most_rank: int = MOST_RANK,
+) -> Solution:
     """Split the grey thumbnails of that size, one column each. NaN is missing."""
     count = matrix.shape[1]
     result = rpca_core.altproj(
         matrix,
         rank and min(rank, *matrix.shape),
-        max_rank=max(1, min(_MOST_RANK, count // _FRAMES_A_COMPONENT)),
+        max_rank=max(1, min(most_rank, count // _FRAMES_A_COMPONENT)),
         tol=_TOLERANCE,
         on_round=lambda _: job.check(),
     )

@@ -2,15 +2,17 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import cv2
 import numpy as np
 
-from cleanplate.core.picture import Picture, Shape
-from cleanplate.separation.proxy import proxy_of, proxy_shape
-from cleanplate.separation.registration.odometry import bounds, warped
+from cleanplate.core.picture import Shape
+from cleanplate.separation.registration.poses import CORNERS, mapped, to_pixels, travel
 
+_RESAMPLING = 0.7  # pixels of a proxy: the blur that the way to the canvas and back gives
+_RIM = 1 / 128  # of the picture's size. It is often dark, and goes with the camera, not the scene.
+_WITHIN_RIM = np.array([[1 - 2 * _RIM, 0, _RIM], [0, 1 - 2 * _RIM, _RIM], [0, 0, 1]])
 _LEAST_SHAKE = 0.4  # pixels of a proxy
 # A ratio of agreements. The choice of samples alone gives 1.1, and a third of a pixel's shake 1.25.
 _CLEAR_GAIN = 1.15
@@ -42,6 +44,9 @@ class Camera(Protocol):
     def unseen(self, index: int, shape: Shape) -> np.ndarray:
         """The part of a canvas of that size which the frame does not reach."""
 
+    def comparable(self, proxy: np.ndarray, background: np.ndarray) -> np.ndarray:
+        """A frame's proxy without what a background from the canvas could never match."""
+
 
 @dataclass(frozen=True)
 class StillCamera:
@@ -64,12 +69,36 @@ class StillCamera:
     def unseen(self, index: int, shape: Shape) -> np.ndarray:
         return np.zeros(shape, bool)
 
+    def comparable(self, proxy: np.ndarray, background: np.ndarray) -> np.ndarray:
+        return proxy
+
 
 @dataclass(frozen=True)
-class AffineCamera:
+class ProjectiveCamera:
+    """It shakes, turns or zooms: one homography a frame."""
+
     poses: np.ndarray  # frames x 3 x 3: frame -> canvas
     extent: tuple[float, float]  # the canvas's height and width, in frames
     typical: int
+
+    @classmethod
+    def of(cls, poses: np.ndarray) -> Self:
+        """With a canvas in the plane of the typical frame that just holds them all."""
+        corners = mapped(np.linalg.solve(poses[len(poses) // 2], poses), CORNERS)
+        typical = int(np.abs(corners - np.median(corners, axis=0)).sum(axis=(1, 2)).argmin())
+        centred = np.linalg.solve(poses[typical], poses)
+        corners = mapped(centred, CORNERS)
+        low = corners.min(axis=(0, 1))
+        width, height = corners.max(axis=(0, 1)) - low
+        onto = np.array(
+            [[1 / width, 0, -low[0] / width], [0, 1 / height, -low[1] / height], [0, 0, 1]]
+        )
+        return cls(onto @ centred, (height, width), typical)
+
+    @property
+    def area(self) -> float:
+        """Of the canvas, in frames."""
+        return self.extent[0] * self.extent[1]
 
     def canvas_shape(self, frame_shape: tuple[int, ...]) -> Shape:
         return round(frame_shape[-2] * self.extent[0]), round(frame_shape[-1] * self.extent[1])
@@ -78,36 +107,54 @@ class AffineCamera:
         return self.poses[index].tobytes()
 
     def to_canvas(self, image: np.ndarray, index: int, shape: Shape | None = None) -> np.ndarray:
-        return warped(image, self.poses[index], shape or self.canvas_shape(image.shape))
+        return _warped(image, self.poses[index], shape or self.canvas_shape(image.shape))
 
     def to_frame(self, image: np.ndarray, index: int, shape: Shape) -> np.ndarray:
-        return warped(image, np.linalg.inv(self.poses[index]), shape)
+        return _warped(image, np.linalg.inv(self.poses[index]), shape)
 
     def unseen(self, index: int, shape: Shape) -> np.ndarray:
-        return warped(np.zeros(shape, np.uint8), self.poses[index], shape, outside=255) > 127
+        pose = self.poses[index] @ _WITHIN_RIM
+        return _warped(np.zeros(shape, np.uint8), pose, shape, outside=255) > 127
+
+    def comparable(self, proxy: np.ndarray, background: np.ndarray) -> np.ndarray:
+        down, across = (round(_RIM * side) for side in proxy.shape[1:])
+        inner = slice(down, -down or None), slice(across, -across or None)
+        softened = background.copy()
+        for plane, out in zip(proxy, softened, strict=True):
+            out[inner] = cv2.GaussianBlur(plane[inner], (3, 3), _RESAMPLING)
+        return softened
 
 
-def camera_for(poses: list[np.ndarray], samples: dict[int, Picture]) -> Camera:
-    """Follow the poses if that brings the samples into better agreement.
+def camera_for(poses: np.ndarray, samples: dict[int, np.ndarray]) -> Camera:
+    """Follow the poses if that brings the samples' brightness into better agreement.
 
     Flowing water or drifting particles can pass for a moving camera from one frame to the next,
     but following them does not make distant frames match.
     """
-    stacked = np.stack(poses)
-    typical = int(np.abs(stacked - np.median(stacked, axis=0)).sum(axis=(1, 2)).argmin())
-    centred = np.linalg.inv(stacked[typical]) @ stacked
-    shape = proxy_shape(next(iter(samples.values())).format)
-    low, high = bounds(centred)
-    if max(-low.min(), high.max() - 1) * max(shape) < _LEAST_SHAKE:
+    camera = ProjectiveCamera.of(poses)
+    centred = np.linalg.solve(poses[camera.typical], poses)
+    shape = next(iter(samples.values())).shape
+    if travel(centred).max() * max(shape) < _LEAST_SHAKE:
         return StillCamera()
     some = list(samples)[:: max(1, len(samples) // _SAMPLES_COMPARED)]
-    greys = [proxy_of(samples[i], shape)[0] for i in some]
-    moved = [warped(grey, centred[i], shape) for i, grey in zip(some, greys, strict=True)]
-    if _agreement(moved) < _CLEAR_GAIN * _agreement(greys):
-        return StillCamera()
-    width, height = high - low
-    onto = np.array([[1 / width, 0, -low[0] / width], [0, 1 / height, -low[1] / height], [0, 0, 1]])
-    return AffineCamera(onto @ centred, (height, width), typical)
+    greys = [samples[i] for i in some]
+    moved = [_warped(grey, centred[i], shape) for i, grey in zip(some, greys, strict=True)]
+    return camera if _agreement(moved) >= _CLEAR_GAIN * _agreement(greys) else StillCamera()
+
+
+def _warped(
+    image: np.ndarray, pose: np.ndarray, shape: Shape, *, outside: int | None = None
+) -> np.ndarray:
+    """A plane or a proxy moved by `pose` into `shape`; its edge is repeated by default."""
+    matrix = to_pixels(shape) @ pose @ np.linalg.inv(to_pixels(image.shape[-2:]))
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    moved = np.empty((*image.shape[:-2], *shape), image.dtype)
+    planes = image.reshape(-1, *image.shape[-2:])
+    for plane, out in zip(planes, moved.reshape(-1, *shape), strict=True):
+        cv2.warpPerspective(
+            plane, matrix, shape[::-1], out, borderMode=border, borderValue=(outside or 0,)
+        )
+    return moved
 
 
 def _agreement(planes: list[np.ndarray]) -> float:

@@ -28,7 +28,16 @@ def is_cut(before: Sequence[np.ndarray], after: Sequence[np.ndarray]) -> bool:
     old, new = (np.stack([_layout(picture) for picture in run]) for run in (before, after))
     # The steadier side sets the standard: the other may be blank, or full of traffic.
     standard = max(old[-1] @ old[-2], new[0] @ new[1])
-    return bool(standard > _STEADY_FRAMES and (old @ new.T).max() < _UNLIKE * standard)
+    is_unlike = standard > _STEADY_FRAMES and (old @ new.T).max() < _UNLIKE * standard
+    return bool(is_unlike) and not _is_shifted(old[-1], new[0])
+
+
+def _is_shifted(old: np.ndarray, new: np.ndarray) -> bool:
+    """Whether the middle of one layout is somewhere in the other, as in a blurred pan."""
+    rows, columns = _LAYOUT_SHAPE
+    middle = old.reshape(rows, columns)[rows // 4 : -rows // 4, columns // 4 : -columns // 4]
+    likeness = cv2.matchTemplate(new.reshape(rows, columns), middle, cv2.TM_CCORR_NORMED)
+    return bool(likeness.max() > _STEADY_FRAMES)
 
 
 def find_dissolve(thumbnails: Sequence[np.ndarray], sampled: list[int]) -> int | None:

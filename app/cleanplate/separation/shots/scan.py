@@ -11,14 +11,17 @@ import numpy as np
 
 from cleanplate.core.picture import Frame, Picture
 from cleanplate.separation.proxy import proxy_of, proxy_shape, resized_proxy
-from cleanplate.separation.registration.odometry import STILL, Odometry, travel
+from cleanplate.separation.registration.odometry.odometry import Fix, Odometry
+from cleanplate.separation.registration.poses import STILL, travel
 from cleanplate.separation.shots import cuts
 from cleanplate.separation.shots.sampling import least_needed, most_samples
 
 WINDOW_FRAMES = 1600  # the last window of a shot may be half as long again
 OVERLAP_FRAMES = 150
-FARTHEST_TRAVEL = 0.2  # of the picture's size; past it, one background cannot serve
+FARTHEST_TRAVEL = 0.2  # of the picture's size; past it, a new window starts
+SHAKE = 1 / 16  # of the picture's size; a camera that moves further is going somewhere
 _USUAL_SOLVER_SIZE = 64  # pixels, for which those lengths hold
+_UNMOVED = Fix(STILL, registered=True)
 _LIGHT_STEP = 0.12  # the logarithm of a gain
 _DARK = 8  # grey levels; keeps steps near black from being many
 _SAMPLES_A_LIGHT = 5  # one more is kept for a change of light for each so many
@@ -36,7 +39,7 @@ class Window:
     is_part: bool = False  # of a shot too long for one window
     times: list[Fraction] = field(default_factory=list)
     thumbnails: list[np.ndarray] = field(default_factory=list)
-    poses: list[np.ndarray] = field(default_factory=list)
+    fixes: list[Fix] = field(default_factory=list)
     samples: dict[int, Picture] = field(default_factory=dict)  # by index in the window
     origin: int = 0  # frames that were gathered before it, and split off
     # The first frame at each level of brightness, so that a brief change of light is sampled too.
@@ -45,7 +48,11 @@ class Window:
     def __len__(self) -> int:
         return len(self.times)
 
-    def add(self, frame: Frame, thumbnail: np.ndarray, pose: np.ndarray) -> None:
+    @property
+    def poses(self) -> np.ndarray:
+        return np.stack([fix.pose for fix in self.fixes])
+
+    def add(self, frame: Frame, thumbnail: np.ndarray, fix: Fix) -> None:
         most = most_samples(frame.picture.format)
         self.samples[len(self)] = frame.picture
         if len(self.samples) > most:
@@ -55,7 +62,11 @@ class Window:
             self.by_light.setdefault(level, (len(self), frame.picture))
         self.times.append(frame.time)
         self.thumbnails.append(thumbnail.astype(np.float16))
-        self.poses.append(pose)
+        self.fixes.append(fix)
+
+    def drop_samples(self) -> None:
+        self.samples.clear()
+        self.by_light.clear()
 
     def part(self, start: int, stop: int) -> Window:
         return replace(
@@ -66,7 +77,7 @@ class Window:
             overlap=self.overlap if start == 0 else 0,
             times=self.times[start:stop],
             thumbnails=self.thumbnails[start:stop],
-            poses=self.poses[start:stop],
+            fixes=self.fixes[start:stop],
             samples={i - start: p for i, p in self.samples.items() if start <= i < stop},
             by_light={
                 k: (i - start, p) for k, (i, p) in self.by_light.items() if start <= i < stop
@@ -96,20 +107,18 @@ def scan(
         )
     )
     for reduced, cut in _with_cuts(_reduced(frame, solver_size) for frame in frames):
-        cut = cut and is_video
-        pose = odometry.follow(reduced.brightness) if odometry and not cut else STILL
-        travelled = bool(window.poses) and (
-            pose is not window.poses[-1]
-            and not cut
-            and travel(np.linalg.inv(window.poses[0]) @ pose) > FARTHEST_TRAVEL
-        )
+        fix = odometry.follow(reduced.brightness) if odometry else _UNMOVED
+        # A fast pan changes the picture as much as a cut does, but can be followed.
+        cut = cut and is_video and not (odometry and fix.connected)
+        fix = _UNMOVED if cut else fix
+        travelled = not cut and _leaves(window, fix)
         if cut or travelled:
             window.travels |= travelled
             yield from _split_at_dissolves(window)
             window = Window(window.first + len(window), is_video, after_cut=cut, travels=travelled)
         if steadying and (cut or odometry is None):
             odometry = Odometry(reduced.brightness)
-        window.add(reduced.frame, reduced.thumbnail, pose)
+        window.add(reduced.frame, reduced.thumbnail, fix)
         if len(window) == length * 3 // 2:
             *earlier, window = _split_at_dissolves(window)
             yield from earlier
@@ -122,9 +131,19 @@ def scan(
         yield from _split_at_dissolves(window)
 
 
+def _leaves(window: Window, fix: Fix) -> bool:
+    if not window or fix.pose is window.fixes[-1].pose:
+        return False
+    if not window.is_video and not window.first and len(window.samples) == len(window):
+        return False  # a handful of photos may be taken from anywhere
+    return bool(travel(np.linalg.solve(window.fixes[0].pose, fix.pose)) > FARTHEST_TRAVEL)
+
+
 def _split_at_dissolves(window: Window) -> list[Window]:
     if not window.is_video or window.travels:
         return [window]
+    if travel(np.linalg.solve(window.fixes[0].pose, window.poses)).max() > SHAKE:
+        return [window]  # the scene gives way to another because the camera turns
     split = cuts.find_dissolve(window.thumbnails, list(window.samples))
     if split is None or split <= window.overlap:
         return [window]

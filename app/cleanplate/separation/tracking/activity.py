@@ -37,6 +37,14 @@ def moving_cells(residuals: np.ndarray, scene: np.ndarray) -> np.ndarray:
     return np.packbits(cells.reshape(count, -1), axis=1)
 
 
+def covered_cells(masks: np.ndarray) -> np.ndarray:
+    """The same from each frame's mask."""
+    cells = [
+        cv2.resize(m * np.uint8(255), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for m in masks
+    ]
+    return np.packbits(np.reshape(cells, (len(masks), -1)), axis=1)
+
+
 def activity_of(cells: np.ndarray, ignored: Iterable[Region]) -> np.ndarray:
     """The share of each frame that moves, outside the ignored regions."""
     watched = np.ones((_CELL_STEPS * _SIDE,) * 2, bool)

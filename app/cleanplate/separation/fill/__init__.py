@@ -1,0 +1,1 @@
+"""Filling in the background behind subjects, from the frames that saw it."""

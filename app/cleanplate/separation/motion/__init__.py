@@ -1,0 +1,1 @@
+"""Finding what moves against the scene's own motion, for a camera that moves."""

@@ -1,0 +1,1 @@
+"""Following the camera from frame to frame, by the landmarks of keyframes."""
