@@ -13,6 +13,7 @@ import numpy as np
 from cleanplate.core.job import Job
 from cleanplate.core.picture import Frame, Picture
 from cleanplate.core.settings import Settings
+from cleanplate.core.threads import release_freed_memory
 from cleanplate.separation import notes
 from cleanplate.separation.background.fit import fit
 from cleanplate.separation.background.model import Backgrounds, Model
@@ -141,7 +142,8 @@ def _add_window(scene: Scene, steady: Steady, model: Model, job: Job) -> None:
 def _add_stretch(scene: Scene, stretch: Stretch, model: MovingModel, job: Job) -> None:
     times = [frame.time for frame in stretch.frames]
     stretch.frames.clear()
-    _add(scene, stretch, model, times, model.poses, covered_cells(model.masks))
+    release_freed_memory()
+    _add(scene, stretch, model, times, model.poses, covered_cells(model.moving))
     scene.moves.append(new := scene.spans[-1][stretch.overlap :])
     scene.lost += [index for index in new if not stretch.fixes[index - stretch.first].registered]
     if job.on_preview:

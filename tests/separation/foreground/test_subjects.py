@@ -113,3 +113,14 @@ def test_blank_and_tiny_clips_work(tmp_path, shape, level):
     result = separated(tmp_path, np.full(shape, level), noise=0)
     assert not masks_of(result).any()
     assert np.abs(result.plate.astype(int) - level).max() <= 2
+
+
+@pytest.mark.parametrize("radius", [25, 80])
+def test_the_only_textured_thing_on_a_blank_ground_is_not_taken_for_the_scene(tmp_path, radius):
+    size, places = (240, 320), np.linspace(60, 360, 40).astype(int)
+    clothes = 2 * scenery(3, size, base=(170, 80, 70)) - 120
+    truth = np.stack([disc(x, 120, radius, size) for x in places])
+    frames = np.where(truth[..., None], [np.roll(clothes, x, 1) for x in places], 150)
+    result = separated(tmp_path, frames)
+    assert f_measure(masks_of(result), truth) > 0.97
+    assert not result._scene.moves

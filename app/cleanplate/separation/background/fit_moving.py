@@ -10,7 +10,7 @@ import numpy as np
 
 from cleanplate.core.job import Job
 from cleanplate.core.settings import Settings
-from cleanplate.core.threads import each
+from cleanplate.core.threads import each, release_freed_memory
 from cleanplate.separation.background.fit import fit_canvas
 from cleanplate.separation.background.moving import Mosaic, MovingModel, Subjects
 from cleanplate.separation.background.samples import Samples, thumbnails_on_canvas
@@ -28,7 +28,7 @@ from rpca_core.parallel import serial_blas
 
 _SAMPLES = 24
 _FEWEST_FRAMES = 8  # for a canvas
-_MOST_CANVAS = 5  # frames' areas
+_MOST_CANVAS = 3  # frames' areas; adjusting the poses may add one
 _MARGIN = 3  # pixels of a proxy around a subject, which may still hold some of it
 _BAR = 12  # grey levels
 _RIM = 2  # pixels of a proxy
@@ -48,6 +48,7 @@ def fit_moving(stretch: Stretch, settings: Settings, job: Job) -> MovingModel:
     job.report("Finding what moves", _SUBJECTS_AT)
     subjects = Subjects(subject_scores(proxies, flow, job), inside)
 
+    release_freed_memory()
     job.report("Finding the background", _CANVAS_AT)
     poses = np.stack([fix.pose for fix in stretch.fixes])
     spans = [span for run in _followed(stretch) for span in _within_one_canvas(run, poses)]
@@ -58,10 +59,9 @@ def fit_moving(stretch: Stretch, settings: Settings, job: Job) -> MovingModel:
     holes = np.stack(each(job, lambda *at: _hole(subjects, *at), range(len(proxies)), proxies))
     typical = _sharpest(proxies)
     proxies.clear()
+    release_freed_memory()
     patches = patches_for(pictures, holes, flow, job)
-    return MovingModel(
-        subjects, patches, poses, patched(pictures[typical], patches[typical]), holes
-    )
+    return MovingModel(subjects, patches, poses, patched(pictures[typical], patches[typical]))
 
 
 def _inside_bars(proxies: list[np.ndarray]) -> np.ndarray:
@@ -106,7 +106,7 @@ def _mosaic(
     greys = {int(index): proxies[index][0] for index in indices}
     poses = adjusted(poses[span], greys, job)
     camera = ProjectiveCamera.of(poses)
-    if camera.area > 2 * _MOST_CANVAS or misfit(poses, greys) > MOST_MISFIT:
+    if camera.area > _MOST_CANVAS + 1 or misfit(poses, greys) > MOST_MISFIT:
         return None
     shape = camera.canvas_shape(proxies[0].shape)
     placed = np.empty((len(indices), 3, *shape), np.float32)

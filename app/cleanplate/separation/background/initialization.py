@@ -19,8 +19,8 @@ from cleanplate.separation.proxy import resized_proxy
 _BLOCKS_ACROSS = 24
 _BLOCK = 6  # pixels on a side at which blocks are compared
 _SLIGHT = 4  # squared grey levels: differences that noise alone gives
+_BLEND = 3  # times the squared distance of the winner's best matches, within which samples count
 _FAR = 6  # times that; a sample further from the winner has no part in a block
-_SHOWN_POWER = 8
 _LEAST_WEIGHT = np.float32(1e-6)  # so that what no sample shows still has a value
 OUT_OF_SIGHT = 1000  # grey levels: further than any sample that shows the pixel
 _OUTLINE_LEAD = 0.15  # from -1, the outline is all the proxy's, to 1, it is all the guess's
@@ -108,7 +108,10 @@ def commonest(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np
 
     winner = support.argmax(axis=2)[..., None, None]
     to_winner = np.take_along_axis(apart, winner, axis=2)[:, :, 0]
-    weights = np.exp(-(np.minimum(to_winner / _SLIGHT, _FAR) ** 2))
+    # Among few samples the winner may have no close match, and then it does not decide alone.
+    near = np.sort(to_winner, axis=2)[..., min(count - 1, 1 + count // _SAMPLES_A_WITNESS), None]
+    weights = np.exp(-(np.minimum(to_winner / (_BLEND * near + _SLIGHT), _FAR) ** 2))
+    weights /= weights.sum(axis=2, keepdims=True)
     blend, total = np.zeros_like(proxies[0]), np.zeros((height, width), np.float32)
     for proxy, mask, weight in zip(proxies, hidden, weights.transpose(2, 0, 1), strict=True):
         weight = cv2.resize(np.maximum(weight, _LEAST_WEIGHT), (width, height))
@@ -119,11 +122,11 @@ def commonest(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np
 
 
 def _share_shown(hidden: np.ndarray, blocks: Shape) -> np.ndarray:
-    """For each block, 1 if it is wholly shown, falling steeply to nearly 0 if it is not."""
+    """Of each block."""
     if not hidden.any():
         return np.ones(blocks, np.float32)
     share = cv2.resize((~hidden).astype(np.float32), blocks[::-1], interpolation=cv2.INTER_AREA)
-    return np.maximum(share**_SHOWN_POWER, _LEAST_WEIGHT)
+    return np.maximum(share, _LEAST_WEIGHT)
 
 
 def _mean_squared_distances(vectors: np.ndarray) -> np.ndarray:

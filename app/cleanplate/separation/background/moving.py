@@ -10,7 +10,7 @@ from cleanplate.core.settings import Settings
 from cleanplate.separation.background.model import Canvas
 from cleanplate.separation.fill.patches import Patch
 from cleanplate.separation.foreground import labelling
-from cleanplate.separation.foreground.fusion import fused
+from cleanplate.separation.foreground.fusion import BOUNDARY, fused
 
 
 class Mosaic(NamedTuple):
@@ -53,4 +53,8 @@ class MovingModel:
     patches: list[Patch]
     poses: np.ndarray
     plate: Picture
-    masks: np.ndarray  # of what was patched, tiny, for the timeline
+
+    @property
+    def moving(self) -> np.ndarray:
+        """For each frame, what moves by its motion alone."""
+        return self.subjects.scores >= BOUNDARY

@@ -71,6 +71,7 @@ def samples_of(
         indices,
     )
     hidden = np.stack([camera.unseen(index, proxies.shape[2:]) for index in indices])
+    hidden &= ~hidden.all(axis=0)  # there the frames' repeated edges are the best guess
     return Samples(camera, thumbnails, np.array(indices), proxies, hidden), pictures
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from cleanplate.core.settings import Settings
 
-_BOUNDARY = 128  # of a motion score, at the usual sensitivity
+BOUNDARY = 128  # of a motion score, at the usual sensitivity
 _LEVELS_A_STEP = 2  # by which it falls for each step of sensitivity
 _DIFFERS, _MATCHES = 100, -60  # in levels of the score
 _AMPLE_WITNESSES = 3  # samples
@@ -17,11 +17,11 @@ def fused(
 
     `difference` is the mask against the canvas, and how many samples showed each pixel of that.
     """
-    evidence = score - np.float32(_BOUNDARY - _LEVELS_A_STEP * (settings.sensitivity - 50))
+    evidence = score - np.float32(BOUNDARY - _LEVELS_A_STEP * (settings.sensitivity - 50))
     if difference is not None:
         differs, witnesses = difference
         trust = np.minimum(witnesses, _AMPLE_WITNESSES) / np.float32(_AMPLE_WITNESSES)
         # A shadow has no motion of its own to vouch for it.
-        vote = _DIFFERS + _BOUNDARY / 2 * settings.keep_shadows
+        vote = _DIFFERS + BOUNDARY / 2 * settings.keep_shadows
         evidence += trust * np.array([_MATCHES, vote], np.float32)[differs]
     return evidence

@@ -80,6 +80,7 @@ class ProjectiveCamera:
     poses: np.ndarray  # frames x 3 x 3: frame -> canvas
     extent: tuple[float, float]  # the canvas's height and width, in frames
     typical: int
+    takes_photos: bool = False  # which have no rim, and are few enough for finer resampling
 
     @classmethod
     def of(cls, poses: np.ndarray) -> Self:
@@ -107,16 +108,20 @@ class ProjectiveCamera:
         return self.poses[index].tobytes()
 
     def to_canvas(self, image: np.ndarray, index: int, shape: Shape | None = None) -> np.ndarray:
-        return _warped(image, self.poses[index], shape or self.canvas_shape(image.shape))
+        return _warped(
+            image, self.poses[index], shape or self.canvas_shape(image.shape), self.takes_photos
+        )
 
     def to_frame(self, image: np.ndarray, index: int, shape: Shape) -> np.ndarray:
-        return _warped(image, np.linalg.inv(self.poses[index]), shape)
+        return _warped(image, np.linalg.inv(self.poses[index]), shape, self.takes_photos)
 
     def unseen(self, index: int, shape: Shape) -> np.ndarray:
-        pose = self.poses[index] @ _WITHIN_RIM
+        pose = self.poses[index] if self.takes_photos else self.poses[index] @ _WITHIN_RIM
         return _warped(np.zeros(shape, np.uint8), pose, shape, outside=255) > 127
 
     def comparable(self, proxy: np.ndarray, background: np.ndarray) -> np.ndarray:
+        if self.takes_photos:
+            return proxy
         down, across = (round(_RIM * side) for side in proxy.shape[1:])
         inner = slice(down, -down or None), slice(across, -across or None)
         softened = background.copy()
@@ -143,7 +148,12 @@ def camera_for(poses: np.ndarray, samples: dict[int, np.ndarray]) -> Camera:
 
 
 def _warped(
-    image: np.ndarray, pose: np.ndarray, shape: Shape, *, outside: int | None = None
+    image: np.ndarray,
+    pose: np.ndarray,
+    shape: Shape,
+    is_fine: bool = False,
+    *,
+    outside: int | None = None,
 ) -> np.ndarray:
     """A plane or a proxy moved by `pose` into `shape`; its edge is repeated by default."""
     matrix = to_pixels(shape) @ pose @ np.linalg.inv(to_pixels(image.shape[-2:]))
@@ -152,7 +162,13 @@ def _warped(
     planes = image.reshape(-1, *image.shape[-2:])
     for plane, out in zip(planes, moved.reshape(-1, *shape), strict=True):
         cv2.warpPerspective(
-            plane, matrix, shape[::-1], out, borderMode=border, borderValue=(outside or 0,)
+            plane,
+            matrix,
+            shape[::-1],
+            out,
+            cv2.INTER_CUBIC if is_fine else cv2.INTER_LINEAR,
+            borderMode=border,
+            borderValue=(outside or 0,),
         )
     return moved
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from cleanplate.separation.registration.camera import (
     camera_for,
 )
 from cleanplate.separation.registration.odometry.odometry import Fix
-from cleanplate.separation.registration.poses import STILL, travel
+from cleanplate.separation.registration.poses import CORNERS, STILL, mapped, travel
 from cleanplate.separation.shots.scan import SHAKE, Window
 lazy from cleanplate.separation.registration.adjustment import adjusted
 lazy from cleanplate.separation.registration.parallax import MOST_MISFIT, misfit
@@ -29,8 +29,10 @@ lazy from cleanplate.separation.registration.photos import PHOTO_PIXELS, poses_o
 
 STRETCH_FRAMES = 100  # the last stretch of a move may be longer by the overlap
 _FEWEST_FRAMES = 24
-_STRETCH_BYTES = 330_000_000
+_STRETCH_BYTES = 250_000_000
 _OVERLAPS = 6  # in a stretch's length
+_TREMOR = 0.01  # of the picture's size; a tripod's, not a hand's
+_DRIFT_SHARE = 1 / 6  # of how far the camera moves at all
 _AT_REST = 0.005  # of the picture's size
 LONG_REST = 240  # frames; so many show more of the empty scene than stretches would
 _MOST_CANVAS = 6  # frames' areas; a photo that would make it larger is of something else
@@ -118,9 +120,12 @@ def _rest_in(window: Window) -> range:
 
 def _steady(window: Window, job: Job) -> Steady | None:
     poses = window.poses
+    if not window.samples:
+        return None
     if (poses == poses[0]).all():
         return _still(window)
-    if travel(np.linalg.solve(poses[0], poses)).max() > SHAKE and len(window) < LONG_REST:
+    is_short = len(window) < LONG_REST
+    if is_short and travel(np.linalg.solve(poses[0], poses)).max() > SHAKE:
         return None
     shape = proxy_shape(next(iter(window.samples.values())).format)
     greys = each(job, lambda picture: proxy_of(picture, shape)[0], window.samples.values())
@@ -129,7 +134,18 @@ def _steady(window: Window, job: Job) -> Steady | None:
     camera = camera_for(poses, samples)
     if isinstance(camera, StillCamera):
         return _still(window)
-    return Steady(window, camera, poses) if misfit(poses, samples) <= MOST_MISFIT else None
+    # In a short window the canvas alone would miss a slow subject.
+    is_steady = not (is_short and _wanders(poses)) and misfit(poses, samples) <= MOST_MISFIT
+    return Steady(window, camera, poses) if is_steady else None
+
+
+def _wanders(poses: np.ndarray) -> bool:
+    """A hand drifts, where a mount that shakes keeps its place on the whole."""
+    corners = mapped(np.linalg.solve(poses[0], poses), CORNERS)
+    reach = np.ptp(corners, axis=0).max()
+    thirds = np.array_split(corners, min(3, len(corners)))
+    drift = np.ptp([third.mean(axis=0) for third in thirds], axis=0).max()
+    return bool(reach > _TREMOR and drift > _DRIFT_SHARE * reach)
 
 
 def _photos(window: Window, job: Job) -> Steady:
@@ -151,9 +167,10 @@ def _photos(window: Window, job: Job) -> Steady:
     camera = camera_for(
         poses, {i: resized(g.astype(np.float32), shape) for i, g in enumerate(greys)}
     )
-    if isinstance(camera, StillCamera):
+    if not isinstance(camera, ProjectiveCamera):
         return _still(window)
-    return Steady(window, camera, poses, tuple(i for i, pose in enumerate(found) if pose is None))
+    strays = tuple(index for index, pose in enumerate(found) if pose is None)
+    return Steady(window, replace(camera, takes_photos=True), poses, strays)
 
 
 def _stretches(windows: Iterator[Window], read: Read) -> Iterator[Stretch]:

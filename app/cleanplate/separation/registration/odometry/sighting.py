@@ -14,7 +14,8 @@ _STARTING_SHARE = 0.5  # of the votes, to believe that a resting camera has move
 _HIDDEN_STARTING_SHARE = 0.75  # if the scene is mostly hidden, by things that may move as one
 _CREEPING_SHARE = 0.3  # if the landmarks that moved are those that are still nearly in place
 _STARTING_SPREAD = 0.5  # of all the landmarks' spread; agreement in one part is a subject's
-_GLIMPSE = 0.12  # of the votes: this much in place shows that the scene is still there
+_STARTING_WIDTH = 0.18  # their deviation in widths; on a blank ground all are on the subject
+_STILL_THERE = 0.12  # of the votes: this much in place shows that the scene is still there
 # Between unrelated pictures this share may agree, but with landmarks that look less alike.
 _CHANCE = 0.45
 _CONVINCING = 0.75  # correlation
@@ -64,8 +65,8 @@ def sight_at_rest(
     else:
         needed = _STARTING_SHARE if ballot.is_trusted(places) else _HIDDEN_STARTING_SHARE
     if moved.agreement < needed or _is_huddled(places[moved.agreed], places):
-        is_glimpsed = share(near, votes) > _GLIMPSE
-        return stayed if is_glimpsed else replace(stayed, agreement=0, doubted=moved.agreement)
+        is_still_there = share(near, votes) > _STILL_THERE
+        return stayed if is_still_there else replace(stayed, agreement=0, doubted=moved.agreement)
     if moved.allows(last):
         return replace(moved, pose=last, agreement=1)
     # A homography can bend to take in a bank as well as a slow river.
@@ -91,4 +92,5 @@ def _tolerance(guess: np.ndarray, last: np.ndarray, shape: tuple[int, ...]) -> f
 
 
 def _is_huddled(some: np.ndarray, places: np.ndarray) -> bool:
-    return bool(np.any(some.std(axis=0) < _STARTING_SPREAD * places.std(axis=0)))
+    spread = some.std(axis=0)
+    return bool(spread[0] < _STARTING_WIDTH or any(spread < _STARTING_SPREAD * places.std(axis=0)))
