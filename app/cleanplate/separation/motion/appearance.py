@@ -5,26 +5,20 @@ from scipy import ndimage
 
 from cleanplate.separation.motion.barrier import barrier_distance
 
-_DISTINCT = 80  # grey levels of barrier, over all channels, that set a thing wholly apart
+_SHADING = 25  # grey levels of barrier, over all channels, that one surface may span
+_DISTINCT = 80  # those that set a thing wholly apart
 _BINS = 32  # for each channel, over the range of colours that is there
 _LEAST_BIN = 6  # grey levels
 _BIN_BLUR = 0.7  # bins
 _SCENE_WEIGHT = 0.3  # of a scene's superpixel against a subject's: there are far more of them
 
 
-def objectness_of(superpixels) -> np.ndarray:
+def objectness_of(colours: np.ndarray) -> np.ndarray:
     """0 for what runs on to the border unchanged, as water, sky and walls do; 1 for a thing."""
-    colours = superpixels.colours
-    if _TX:
-        colours = np.dstack([colours, _TX * np.log(2 + superpixels.roughness)])
     border = np.ones(colours.shape[:2], bool)
     border[1:, 1:-1] = False  # not the bottom, which so often cuts through a subject
-    return np.clip((barrier_distance(colours, border).sum(axis=2) - _D0) / (_DISTINCT - _D0), 0, 1)
-
-
-_D0 = 25
-_TX = 0
-_PT = 0
+    barrier = barrier_distance(colours, border).sum(axis=2)
+    return np.clip((barrier - _SHADING) / (_DISTINCT - _SHADING), 0, 1)
 
 
 class Palette:

@@ -9,12 +9,13 @@ from cleanplate.core.picture import Shape
 from cleanplate.separation.motion.images import dot, lengths, pixel_centres, rescaled
 
 _AFFINE_ROUNDS = 3  # of reweighting; a quadratic fitted from the start bends to a large subject
-_QUADRATIC_ROUNDS = 5
+_QUADRATIC_ROUNDS = 5  # that follow those
 _MARGIN = 0.8  # share of the way from the centre at which the margin, most likely scene, begins
 _CENTRE_WEIGHT = 0.05  # against the margin's 1, in the first round
 _OUTLIER = 2  # squared error, in medians, that quarters a point's weight
 _TALLEST = 150  # flow pixels: the height of scenery whose parallax is allowed for
-_PARALLAX_SLACK = 0.3  # share of that parallax by which it may point elsewhere
+_NEAREST = 0.4  # share by which near scenery may outrun the scene behind it
+_PARALLAX_SLACK = 0.3  # share of such parallax by which it may point elsewhere
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,14 @@ class SceneFlow:
     def unexplained(self, flow: np.ndarray) -> np.ndarray:
         """What is left of a flow after the scene's own, and after the parallax of still things.
 
-        Ground that shears shows that the camera travels. What stands on it is nearer than the
-        ground behind it, so it slides the way that lower ground does, further the taller it is.
+        What is nearer than the scene behind it slides the same way, but faster. What stands on
+        the ground slides the way that lower ground does, further the taller it is; that holds
+        even when the camera turns to keep it in view.
         """
         grid = flow.shape[0], flow.shape[1]
-        residual, shear = flow - self.on(grid), self._shear().on(grid)
-        height = np.clip(dot(residual, shear) / (dot(shear, shear) + 1e-12), 0, _TALLEST)
-        parallax = height[..., None] * shear
-        residual -= parallax
-        kept = 1 - _PARALLAX_SLACK * lengths(parallax) / (lengths(residual) + 1e-9)
-        return residual * np.maximum(kept, 0)[..., None]
+        scene = self.on(grid)
+        residual = _less_parallax(flow - scene, _TALLEST * self._shear().on(grid))
+        return _less_parallax(residual, _NEAREST * scene)
 
     def _shear(self) -> SceneFlow:
         """How the flow changes one pixel lower, less what a roll or a zoom would do."""
@@ -64,10 +63,26 @@ def fit_scene(
         weighted = basis.T * weights
         solution = np.linalg.lstsq(weighted @ basis, weighted @ observed)[0]
         errors = ((observed - basis @ solution) ** 2).sum(axis=1)
-        median = np.quantile(errors, 0.5, weights=prior, method="inverted_cdf")
+        median = _weighted_median(errors, prior)
         weights = prior / (1 + errors / (_OUTLIER * median + 1e-9)) ** 2
     fits = [SceneFlow(c.astype(np.float32), extent) for c in np.hsplit(solution, len(flows))]
     return fits, float(median / len(flows)) ** 0.5
+
+
+def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
+    """Several times faster than NumPy's weighted quantile."""
+    order = values.argsort()
+    totals = weights[order].cumsum()
+    return values[order[totals.searchsorted(totals[-1] / 2)]]
+
+
+def _less_parallax(residual: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """The residual without its part along `most`, up to that length."""
+    share = np.clip(dot(residual, most) / (dot(most, most) + 1e-12), 0, 1)
+    parallax = share[..., None] * most
+    residual = residual - parallax
+    kept = 1 - _PARALLAX_SLACK * lengths(parallax) / (lengths(residual) + 1e-9)
+    return residual * np.maximum(kept, 0)[..., None]
 
 
 @lru_cache(4)

@@ -13,19 +13,19 @@ from cleanplate.separation.motion.flow import Flow
 from cleanplate.separation.motion.images import lengths, pixel_centres, rescaled, sampled
 from cleanplate.separation.motion.superpixels import Superpixels
 
-_SPAN = 2  # frames each way over which speed is measured
+_SPAN = 3  # frames each way over which speed is measured
 _PATH_STRIDE = 3  # flow pixels between the paths that are followed
-_FIT_STRIDE = 6  # flow pixels between those that the camera is fitted to
+_FIT_STRIDE = 8  # flow pixels between those that the camera is fitted to
+_THING_DOUBT = 0.85  # share of trust that the fit withholds from what looks like a thing
 _ROUND_TRIP_ERROR = 1  # flow pixels that halve the trust in a path
 _MISMATCH_MARGIN = 1.2  # times the flow's own error that the camera's must exceed
 _MISMATCH_FLOOR = 0.5  # grey levels
-_THING = 0
 _UNSEEN = 255  # grey levels of error where the other frame does not show the place
 
 
 @dataclass(frozen=True)
 class Cues:
-    speed: np.ndarray  # against the scene, in flow pixels a frame
+    speed: np.ndarray  # of things against the scene, in flow pixels a frame
     mismatch: np.ndarray  # 0 to 1: how clearly the pixels themselves refuse the scene's motion
     noise: float  # the usual speed of the scene against its own model
 
@@ -33,7 +33,8 @@ class Cues:
 def cues_of(frame: int, greys: Sequence[np.ndarray], flow: Flow, superpixels: Superpixels) -> Cues:
     """A cue must hold both forwards and backwards, since what is covered up fails only one way."""
     ways = flow.ways(frame)
-    scenes, noise = _fitted_scenes(frame, ways, flow, objectness_of(superpixels))
+    objectness = objectness_of(superpixels.colours)
+    scenes, noise = _fitted_scenes(frame, flow, objectness)
     points = _points(flow, _PATH_STRIDE)
     speeds, errors = [], []
     for way, (next_frame, whole_span) in zip(ways, scenes, strict=True):
@@ -44,16 +45,17 @@ def cues_of(frame: int, greys: Sequence[np.ndarray], flow: Flow, superpixels: Su
     own_error, scene_error = map(superpixels.means, np.min(errors, axis=0))
     # Flow bleeds out of a subject and wanders on plain walls, but there the scene's fits as well.
     mismatch = (scene_error - _MISMATCH_MARGIN * own_error) / (own_error + _MISMATCH_FLOOR)
-    return Cues(superpixels.means(np.min(speeds, axis=0)), np.clip(mismatch, 0, 1), noise)
+    speed = superpixels.means(np.min(speeds, axis=0)) * objectness
+    return Cues(speed, np.clip(mismatch, 0, 1), noise)
 
 
 def _fitted_scenes(
-    frame: int, ways: list[int], flow: Flow, objectness: np.ndarray
+    frame: int, flow: Flow, objectness: np.ndarray
 ) -> tuple[list[tuple[SceneFlow, SceneFlow]], float]:
     """Each way, the scene's velocity to the next frame and over the whole span; and the noise."""
     points = _points(flow, _FIT_STRIDE)
-    velocities, trust = [], 1 - _THING * cv2.resize(objectness, points.shape[1::-1])
-    for way in ways:
+    velocities, trust = [], 1 - _THING_DOUBT * cv2.resize(objectness, points.shape[1::-1])
+    for way in flow.ways(frame):
         path = flow.follow(points, frame, way * _SPAN)
         velocities += [_velocity(points, path[:1], way), _velocity(points, path, way)]
         [returned] = flow.follow(path[0], frame + way, -way)

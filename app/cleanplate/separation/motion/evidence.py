@@ -16,14 +16,14 @@ _RAMP_SHARE = 0.3  # of the frame's fast parts, also added: flow trails off arou
 _FAST = 99  # percentile
 _LEAST_CONTRAST = 20  # times the noise that the fastest thing is taken to reach
 _TELLING_CONTRAST = 10  # times the noise at which a frame's votes count half
-_LEAST_NOISE = 0.02
+_LEAST_NOISE = 0.02  # added to the noise there, as a speed
 _LEAST_SAY = 0.02  # share of a full vote, in a frame where nothing moves
 _SUBJECT_VOTE = 3  # against the scene's 1: even a walker is partly at rest
 
 
-def votes_of(cues: Sequence[Cues], objectness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def votes_of(cues: Sequence[Cues]) -> tuple[np.ndarray, np.ndarray]:
     """The weights, n x rows x columns, that pull superpixels to subject and to scene."""
-    speed = np.stack([cue.speed for cue in cues]) * objectness
+    speed = np.stack([cue.speed for cue in cues])
     mismatch = np.stack([cue.mismatch for cue in cues])
     noise = np.array([cue.noise for cue in cues], np.float32)[:, None, None]
     # On water nothing stands far above the noise, so whatever stands out most sets the scale.

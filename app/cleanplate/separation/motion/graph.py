@@ -4,6 +4,7 @@ Each is joined to the likest ones around it, and around where its flow leads in 
 is the idea of Faktor and Irani (2014), with no need to know where the subject is, or how many.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,15 +26,17 @@ class _Link(NamedTuple):
     gap: int  # frames
     radius: int  # cells searched each way
     reach: float  # proxy pixels that count as one unit of unlikeness
-    count: int  # edges for each superpixel
+    edges: int  # from each superpixel
     weight: float  # of an edge between two that are just alike
 
 
 _LINKS = (
-    _Link(gap=0, radius=2, reach=14, count=4, weight=0.7),  # the first is the superpixel itself
-    *(_Link(gap, radius=1, reach=5, count=2, weight=2) for gap in (1, -1)),
-    *(_Link(gap, radius=3, reach=11, count=2, weight=2) for gap in (3, -3)),
-    *(_Link(gap, radius=3, reach=23, count=2, weight=2) for gap in (9, -9)),
+    _Link(gap=0, radius=2, reach=14, edges=4, weight=0.7),  # the first is the superpixel itself
+    *(_Link(gap, radius=1, reach=5, edges=2, weight=2) for gap in (1, -1)),
+    *(_Link(gap, radius=2, reach=11, edges=2, weight=2) for gap in (3, -3)),
+    # The wide searches go one way only, which halves their cost.
+    _Link(gap=-9, radius=3, reach=23, edges=4, weight=2),
+    _Link(gap=27, radius=3, reach=45, edges=2, weight=2),
 )
 _COLOUR_UNIT = 12  # grey levels that count as one unit of unlikeness
 _SURROUND_UNIT = 24  # the same for the mean colour around a superpixel
@@ -49,7 +52,7 @@ class Graph:
     def diffuse(
         self, subject: np.ndarray, scene: np.ndarray, start: np.ndarray, steps: int
     ) -> np.ndarray:
-        """Values from 0 to 1 that agree along the edges, pulled up and down by two sets of votes."""
+        """Values from 0 to 1 that agree along the edges, pulled up and down by the votes."""
         edges, mirrored = self.edges, self.edges.T
         ones = np.ones(start.size, np.float32)
         diagonal = edges @ ones + mirrored @ ones + (subject + scene).ravel()
@@ -65,31 +68,31 @@ def graph_of(frames: Sequence[Superpixels], flow: Flow, job: Job) -> Graph:
     features = each(job, _features, frames)
     rows, columns = frames[0].grid
     shape = frames[0].labels.shape
-    degree = sum(link.count for link in _LINKS)
+    degree = sum(link.edges for link in _LINKS)
     ends = np.zeros((len(frames), rows, columns, degree), np.int32)
     weights = np.zeros(ends.shape, np.float32)
-    longest = max(link.gap for link in _LINKS)
+    gaps = [link.gap for link in _LINKS]
 
     def join(frame: int) -> None:
         start = rescaled(frames[frame].centres, shape, flow.shape)
-        past, future = (flow.follow(start, frame, steps) for steps in (-longest, longest))
+        past, future = (flow.follow(start, frame, steps) for steps in (min(gaps), max(gaps)))
         path = dict(enumerate([*past[::-1], start, *future], -len(past)))
         slot = 0
         for link in _LINKS:
             if link.gap not in path:
                 continue
-            other, slots = frame + link.gap, slice(slot, slot + link.count)
+            other, slots = frame + link.gap, slice(slot, slot + link.edges)
             places = rescaled(path[link.gap], flow.shape, shape)
             cells, distances = _likest(
                 (places, features[frame]),
                 (frames[other].centres, features[other]),
                 link.radius,
                 np.float32(link.reach),
-                link.count,
+                link.edges,
             )
             ends[frame, ..., slots] = other * rows * columns + cells
             weights[frame, ..., slots] = link.weight / (1 + distances) ** 2
-            slot += link.count
+            slot += link.edges
 
     each(job, join, range(len(frames)))
     nodes = ends.size // degree
@@ -119,9 +122,8 @@ def _likest(
     for r in range(rows):
         for c in range(columns):
             x, y = places[r, c, 0], places[r, c, 1]
-            row, column = int(y // SIDE), int(x // SIDE)
-            for v in range(max(row - radius, 0), min(row + radius + 1, rows)):
-                for u in range(max(column - radius, 0), min(column + radius + 1, columns)):
+            for v in range(*_cells_around(y, radius, rows)):
+                for u in range(*_cells_around(x, radius, columns)):
                     distance = (centres[v, u, 0] - x) ** 2 + (centres[v, u, 1] - y) ** 2
                     distance /= reach * reach
                     for k in range(_FEATURES):
@@ -135,3 +137,10 @@ def _likest(
                         rank -= 1
                     distances[r, c, rank], cells[r, c, rank] = distance, v * columns + u
     return cells, distances
+
+
+@kernel
+def _cells_around(place: float, radius: int, cells: int) -> tuple[np.uint32, np.uint32]:
+    """Unsigned bounds, or the check for a negative index slows the loop."""
+    cell = math.floor(place / SIDE)
+    return np.uint32(max(cell - radius, 0)), np.uint32(max(min(cell + radius + 1, cells), 0))

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from cleanplate.core.job import Job
 from cleanplate.core.threads import each
-from cleanplate.separation.motion.appearance import Palette, objectness_of
+from cleanplate.separation.motion.appearance import Palette
 from cleanplate.separation.motion.cues import cues_of
 from cleanplate.separation.motion.evidence import votes_of
 from cleanplate.separation.motion.flow import Flow
@@ -23,15 +23,12 @@ from cleanplate.separation.motion.superpixels import Superpixels, superpixels_of
 BOUNDARY = 128  # the least score of a subject's pixel
 
 _VOTE_WEIGHT = 0.15  # of a full vote, against the graph's edges
-_FIRST_STEPS = 30  # of conjugate gradients
-_LATER_STEPS = 12
+_FIRST_STEPS = 25  # of conjugate gradients
+_LATER_STEPS = 8  # the same, in each later round
 _ROUNDS = 3  # in which the subjects found so far vote too
 _FEEDBACK = 2  # full votes that each superpixel then casts
 _COLOUR_SHARE = 0.7  # of those, cast by its colour rather than its own label
 _COLOUR_REACH = 3  # cells from a subject within which its colours count
-_USUAL_PEAK = 0.8  # belief that a clear subject reaches
-_LEAST_PEAK = 0.25  # belief below which a peak is not raised all the way to that
-_PEAK_FRAMES = 75  # percentile of the frames whose peak stands for the stretch
 _EVEN = 0.43  # belief at the boundary
 _DOUBT = 0.2  # width of the band of belief over which a label goes from 0 to 1
 
@@ -57,14 +54,13 @@ def _votes(
     proxies: Sequence[np.ndarray], gain: float, frames: list[Superpixels], flow: Flow, job: Job
 ) -> tuple[np.ndarray, np.ndarray]:
     greys = each(job, lambda proxy: gain * grey_of(proxy, flow.shape), proxies)
-    cues = each(job, lambda index: cues_of(index, greys, flow, frames[index]), range(len(frames)))
-    return votes_of(cues, np.stack(each(job, lambda frame: objectness_of(frame), frames)))
+    return votes_of(each(job, lambda i: cues_of(i, greys, flow, frames[i]), range(len(frames))))
 
 
 def _beliefs(
     subject: np.ndarray, scene: np.ndarray, graph: Graph, palette: Palette, job: Job
 ) -> np.ndarray:
-    """From 0 to 1 for each superpixel. Later rounds claim the parts of a subject that kept still."""
+    """From 0 to 1 for each superpixel. Later rounds claim the parts that kept still."""
 
     def diffused(up: np.ndarray, down: np.ndarray, start: np.ndarray, steps: int) -> np.ndarray:
         votes = _VOTE_WEIGHT * up, _VOTE_WEIGHT * down
@@ -73,10 +69,6 @@ def _beliefs(
 
     total = subject + scene
     beliefs = diffused(subject, scene, subject / total, _FIRST_STEPS)
-    # A faint subject is raised to a clear one's level if it is the clearest there is.
-    peak = np.percentile(beliefs.max(axis=(1, 2)), _PEAK_FRAMES)
-    boost = _USUAL_PEAK / np.clip(peak, _LEAST_PEAK, _USUAL_PEAK)
-    beliefs, subject = np.minimum(boost * beliefs, 1), np.minimum(boost * subject, total)
     for _ in range(_ROUNDS):
         support = _FEEDBACK * _support(beliefs, palette)
         up = subject + support

@@ -11,7 +11,7 @@ from cleanplate.core.picture import Shape
 f32 = np.float32
 
 SIDE = 7  # proxy pixels
-_ROUNDS = 3
+_ROUNDS = 3  # of k-means
 _COMPACTNESS = f32(2.5)  # grey levels that count as much as one pixel of distance
 _SPREAD_RADIUS = 8  # proxy pixels within which a superpixel has a say in a pixel's value
 _SPREAD_DISTANCE = f32(5)  # proxy pixels that leave it an eighth of that say
