@@ -87,7 +87,7 @@ def test_the_background_is_the_frame_where_nothing_is_removed(panned):
 
 def test_any_frame_is_as_in_the_stream_also_where_stretches_overlap(panned):
     streamed = list(panned[0].frames())
-    for index in 49, 27, 0:
+    for index in 49, 28, 0:
         layers = panned[0].frame(index)
         assert np.array_equal(layers.matte, streamed[index].matte)
         assert np.array_equal(layers.background, streamed[index].background)

@@ -26,7 +26,7 @@ from cleanplate.separation.registration.parallax import MOST_MISFIT, misfit
 from cleanplate.separation.shots.stretches import Stretch
 from rpca_core.parallel import serial_blas
 
-_SAMPLES = 24
+_SAMPLES = 16
 _FEWEST_FRAMES = 8  # for a canvas
 _MOST_CANVAS = 3  # frames' areas; adjusting the poses may add one
 _MARGIN = 3  # pixels of a proxy around a subject, which may still hold some of it

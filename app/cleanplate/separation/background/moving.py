@@ -10,7 +10,8 @@ from cleanplate.core.settings import Settings
 from cleanplate.separation.background.model import Canvas
 from cleanplate.separation.fill.patches import Patch
 from cleanplate.separation.foreground import labelling
-from cleanplate.separation.foreground.fusion import BOUNDARY, fused
+from cleanplate.separation.foreground.fusion import fused
+from cleanplate.separation.motion import BOUNDARY
 
 
 class Mosaic(NamedTuple):

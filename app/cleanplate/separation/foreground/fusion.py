@@ -3,9 +3,9 @@
 import numpy as np
 
 from cleanplate.core.settings import Settings
+from cleanplate.separation.motion import BOUNDARY
 
-BOUNDARY = 128  # of a motion score, at the usual sensitivity
-_LEVELS_A_STEP = 2  # by which it falls for each step of sensitivity
+_LEVELS_A_STEP = 2  # of the score, by which its boundary falls for each step of sensitivity
 _DIFFERS, _MATCHES = 100, -60  # in levels of the score
 _AMPLE_WITNESSES = 3  # samples
 

@@ -29,7 +29,7 @@ class _Search(NamedTuple):
 _FLOW_PIXELS = 57_600
 _THUMBNAIL_PIXELS = 3_600
 _LEAST_SIDE = 32  # pixels: the search needs room for a pyramid of patches
-_QUICK = _Search(patch=8, stride=4, descents=6, refinements=1)
+_QUICK = _Search(patch=8, stride=5, descents=6, refinements=1)
 _THOROUGH = _Search(patch=6, stride=2, descents=16, refinements=2)
 _INLIER_ERROR = 2  # pixels
 _RANSAC_TRIALS = 200

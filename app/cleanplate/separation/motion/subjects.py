@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from cleanplate.core.job import Job
 from cleanplate.core.threads import each
+from cleanplate.separation.motion import BOUNDARY
 from cleanplate.separation.motion.appearance import Palette
 from cleanplate.separation.motion.cues import cues_of
 from cleanplate.separation.motion.evidence import votes_of
@@ -19,8 +20,6 @@ from cleanplate.separation.motion.graph import Graph, graph_of
 from cleanplate.separation.motion.images import colours_of, contrast_gain, grey_of
 from cleanplate.separation.motion.steadying import steadied
 from cleanplate.separation.motion.superpixels import Superpixels, superpixels_of
-
-BOUNDARY = 128  # the least score of a subject's pixel
 
 _VOTE_WEIGHT = 0.15  # of a full vote, against the graph's edges
 _FIRST_STEPS = 25  # of conjugate gradients

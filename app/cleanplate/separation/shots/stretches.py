@@ -30,7 +30,7 @@ lazy from cleanplate.separation.registration.photos import PHOTO_PIXELS, poses_o
 STRETCH_FRAMES = 100  # the last stretch of a move may be longer by the overlap
 _FEWEST_FRAMES = 24
 _STRETCH_BYTES = 250_000_000
-_OVERLAPS = 6  # in a stretch's length
+_OVERLAPS = 10  # in a stretch's length
 _TREMOR = 0.01  # of the picture's size; a tripod's, not a hand's
 _DRIFT_SHARE = 1 / 6  # of how far the camera moves at all
 _AT_REST = 0.005  # of the picture's size

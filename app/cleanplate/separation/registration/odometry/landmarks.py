@@ -8,6 +8,7 @@ FLAT = 128  # the texture where there is none
 MARGIN = 6  # pixels at the picture's edge that hold no landmark
 _LIGHT_REACH = 25  # pixels over which the light is taken to be even
 _BLACK_LIFT = 16  # grey levels, so that noise in the dark is not magnified
+_CORNER_SIDE = 5  # pixels
 _WEAKEST_CORNER = 1.0  # squared texture levels a pixel
 
 
@@ -25,7 +26,7 @@ def landmarks_of(texture: np.ndarray) -> np.ndarray:
     if min(rows, columns) < 2:
         return np.empty((0, 2), np.float32)
     top, left = MARGIN + inner % GRID // 2
-    strength = cv2.cornerMinEigenVal(cv2.blur(texture.astype(np.float32), (3, 3)), 5)
+    strength = cv2.cornerMinEigenVal(cv2.blur(texture.astype(np.float32), (3, 3)), _CORNER_SIDE)
     grid = strength[top : top + rows * GRID, left : left + columns * GRID]
     cells = grid.reshape(GRID, rows, GRID, columns).swapaxes(1, 2).reshape(GRID**2, -1)
     cell_y, cell_x = np.divmod(np.arange(GRID**2), GRID)
