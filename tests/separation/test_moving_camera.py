@@ -7,6 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import tifffile
 
 import cleanplate
 from cleanplate import Job, Region, Settings
@@ -200,3 +201,23 @@ def test_photos_are_lined_up_whatever_their_turn_zoom_and_exposure(tmp_path):
     assert result.notes[0].endswith("picture 6.")
     unaligned = cleanplate.separate(tmp_path, replace(result.settings, steadying=False))
     assert error(unaligned.frame(0).background[..., ::-1], world[150:450, 200:600]).mean() > 4
+
+
+@pytest.mark.parametrize("moved", [1, 2])
+def test_a_camera_may_be_knocked_in_its_last_frames(tmp_path, monkeypatch, moved):
+    monkeypatch.setattr(stretches, "LONG_REST", 10)
+    grounds = np.stack([view(130)] * 14 + [view(175)] * moved)
+    result = separated(tmp_path, grounds)
+    assert not masks_of(result).any()
+    assert error(backgrounds_of(result), grounds).mean(axis=(1, 2)).max() < 2.5
+
+
+def test_a_deep_grey_stack_that_pans_keeps_its_values(tmp_path):
+    frames, truth = followed(grounds := pan(60, speed=2))
+    tifffile.imwrite(tmp_path / "pan.tif", (frames[..., 0] * 16).astype(np.uint16))
+    result = cleanplate.separate(tmp_path / "pan.tif")
+    layers = result.frame(30)
+    assert f_measure(layers.mask, truth[30]) > 0.85
+    assert abs(layers.background - 16 * grounds[30, ..., 0])[truth[30]].mean() < 16 * 3
+    assert result.panorama().dtype == np.uint16
+    assert cv2.imread(result.export(tmp_path, "panorama")["panorama"], -1).dtype == np.uint16

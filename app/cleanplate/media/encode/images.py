@@ -11,7 +11,9 @@ lazy import tifffile
 
 
 def write_still(path: Path, pixels: np.ndarray, suffix: str) -> None:
-    """Write grey, RGB or RGBA pixels in the format that `suffix` names."""
+    """Write grey or RGB pixels, with or without alpha, in the format that `suffix` names."""
+    if pixels.shape[2:] == (2,):  # OpenCV writes alpha only beside colour
+        pixels = pixels[..., [0, 0, 0, 1]]
     if pixels.ndim == 3:
         order = cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
         pixels = cv2.cvtColor(pixels, order)

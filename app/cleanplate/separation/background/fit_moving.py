@@ -16,7 +16,7 @@ from cleanplate.separation.background.moving import Mosaic, MovingModel, Subject
 from cleanplate.separation.background.samples import Samples, thumbnails_on_canvas
 from cleanplate.separation.fill.patches import patched
 from cleanplate.separation.fill.propagation import patches_for
-from cleanplate.separation.measures import grown
+from cleanplate.separation.measures import grown, shrunk
 from cleanplate.separation.motion.flow import flow_of
 from cleanplate.separation.motion.subjects import subject_scores
 from cleanplate.separation.proxy import proxy_of, proxy_shape
@@ -42,11 +42,12 @@ def fit_moving(stretch: Stretch, settings: Settings, job: Job) -> MovingModel:
     pictures = [frame.picture for frame in stretch.frames]
     shape = proxy_shape(pictures[0].format)
     proxies = each(job, lambda picture: proxy_of(picture, shape), pictures)
-    inside = _inside_bars(proxies)
+    between_bars = _cover_bars(proxies)
     flow = flow_of(proxies, job)
 
     job.report("Finding what moves", _SUBJECTS_AT)
-    subjects = Subjects(subject_scores(proxies, flow, job), inside)
+    inside = shrunk(np.pad(between_bars, 1), _RIM)[1:-1, 1:-1].view(bool)
+    subjects = Subjects(subject_scores(proxies, flow, job) * between_bars, inside)
 
     release_freed_memory()
     job.report("Finding the background", _CANVAS_AT)
@@ -64,13 +65,21 @@ def fit_moving(stretch: Stretch, settings: Settings, job: Job) -> MovingModel:
     return MovingModel(subjects, patches, poses, patched(pictures[typical], patches[typical]))
 
 
-def _inside_bars(proxies: list[np.ndarray]) -> np.ndarray:
-    """All but the dark rows and columns along the sides, and a rim, which is often dark too."""
+def _cover_bars(proxies: list[np.ndarray]) -> np.ndarray:
+    """Repeat the picture over dark bars, and over a rim, which is often dark too.
+
+    They go with the camera, and would hold the flow back. Returns what lies between the bars.
+    """
     brightest = reduce(np.maximum, (proxy[0] for proxy in proxies))
     left, top, width, height = cv2.boundingRect((brightest > _BAR).view(np.uint8))
-    inside = np.zeros(brightest.shape, bool)
-    inside[top + _RIM : top + height - _RIM, left + _RIM : left + width - _RIM] = True
-    return inside
+    if min(width, height) > 2 * _RIM:
+        for proxy in proxies:
+            for lines, start, length in (proxy, top, height), (proxy.swapaxes(1, 2), left, width):
+                first, last = start + _RIM, start + length - _RIM - 1
+                lines[:, :first], lines[:, last:] = lines[:, first, None], lines[:, last, None]
+    between = np.zeros(brightest.shape, np.uint8)
+    between[top : top + height, left : left + width] = 1
+    return between
 
 
 def _hole(subjects: Subjects, index: int, proxy: np.ndarray) -> np.ndarray:

@@ -30,6 +30,7 @@ _CALM_MOMENTS, _CALM_PIXELS = 0.1, 0.25  # the shares of each that count as calm
 _STRIDE = 8  # pixels between those whose steps are looked at
 _GHOST_ROUNDS = 3  # one ghost may hide the outline of another
 _SLIGHT_GHOST = 100  # pixels of a proxy
+_AT_REST = 0.85  # share of a region that is as in the sample before or after
 _GAP = 2  # pixels of a proxy that do not break a region
 _SAMPLES_A_WITNESS = 16  # with more samples, it takes one more to agree
 _NEAR_REACH = 5, 5  # pixels of a proxy
@@ -44,9 +45,11 @@ def initialize(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> n
     steps = np.abs(np.diff([p[:, ::_STRIDE, ::_STRIDE] for p in proxies], axis=0)).sum(axis=1)
     calm_step = float(np.quantile(np.quantile(steps, _CALM_MOMENTS, axis=0), _CALM_PIXELS))
     tolerance = _TOLERANCE + _TOLERATED_STEPS * calm_step
+    calm = each(job, lambda *pair: distance(*pair) < tolerance, proxies[:-1], proxies[1:])
+    still = [np.logical_or.reduce(calm[max(0, i - 1) : i + 1]) for i in range(len(proxies))]
     for _ in range(_GHOST_ROUNDS):
         find = partial(_ghosts_revealed, initial, edge_strength(initial), tolerance)
-        revealed = np.stack(each(job, find, proxies, hidden))
+        revealed = np.stack(each(job, find, proxies, hidden, still))
         votes = revealed.sum(axis=0, dtype=np.uint8)
         ghost = votes >= 2 + (len(proxies) > _SAMPLES_A_WITNESS)
         if not ghost.any():
@@ -143,8 +146,9 @@ def _ghosts_revealed(
     tolerance: float,
     proxy: np.ndarray,
     hidden: np.ndarray,
+    still: np.ndarray,
 ) -> np.ndarray:
-    """Regions where the proxy differs from the initialization, and that has the outline."""
+    """Regions where the proxy, at rest, differs from the guess, and the guess has the outline."""
     differs = ((distance(proxy, initial) > tolerance) & ~hidden).view(np.uint8)
     differs = shrunk(grown(differs, _GAP), _GAP)
     count, labels = cv2.connectedComponents(differs)
@@ -153,4 +157,6 @@ def _ghosts_revealed(
     ours, theirs = initial_edges.take(outline), edge_strength(proxy).take(outline)
     lead = (ours - theirs) / (ours + theirs + _FAINT_EDGES)
     is_ghost = np.bincount(regions.take(outline), lead - _OUTLINE_LEAD, count) > 0
+    inside = np.flatnonzero(differs.view(bool))
+    is_ghost &= np.bincount(regions.take(inside), still.take(inside) - _AT_REST, count) >= 0
     return grown(is_ghost.take(regions).view(np.uint8), _GAP).view(bool) & ~hidden

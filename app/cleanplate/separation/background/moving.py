@@ -9,8 +9,7 @@ from cleanplate.core.picture import Picture
 from cleanplate.core.settings import Settings
 from cleanplate.separation.background.model import Canvas
 from cleanplate.separation.fill.patches import Patch
-from cleanplate.separation.foreground import labelling
-from cleanplate.separation.foreground.fusion import fused
+from cleanplate.separation.foreground.fusion import canvas_evidence, motion_evidence
 from cleanplate.separation.motion import BOUNDARY
 
 
@@ -35,15 +34,14 @@ class Subjects:
 
     def evidence(self, index: int, proxy: np.ndarray, settings: Settings) -> np.ndarray:
         """Positive for foreground."""
-        score, mosaic = self.scores[index], self.mosaic_at(index)
+        motion, mosaic = motion_evidence(self.scores[index], settings), self.mosaic_at(index)
         if mosaic is None:
-            return fused(score, settings)
-        canvas, at = mosaic.canvas, index - mosaic.frames.start
-        background, noise = canvas.seen_from(at, score.shape)
-        own = canvas.camera.comparable(proxy, background)
-        differs = labelling.foreground(own, background, noise, settings)
-        witnesses = canvas.camera.to_frame(mosaic.witnesses, at, score.shape)
-        return fused(score, settings, (differs, witnesses * self.inside))
+            return motion
+        camera, at = mosaic.canvas.camera, index - mosaic.frames.start
+        background, noise = mosaic.canvas.seen_from(at, motion.shape)
+        witnesses = camera.to_frame(mosaic.witnesses, at, motion.shape) * self.inside
+        own = camera.comparable(proxy, background)
+        return motion + canvas_evidence(own, background, noise, witnesses, motion, settings)
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,9 @@ type Blocks = list[np.ndarray]  # for each plane, cells x pixels
 def patches_for(
     pictures: Sequence[Picture], holes: np.ndarray, flow: Flow, job: Job
 ) -> list[Patch]:
-    """A patch for each of two or more consecutive pictures; `holes` is n x h x w, and small."""
+    """A patch for each of some consecutive pictures; `holes` is n x h x w, and small."""
+    if not holes.any():
+        return [Patch(np.empty((0, 2), int), ())] * len(pictures)
     motion = completed(pictures, holes, flow, job)
     clearances = np.stack(each(job, clearance, holes))
     ranks = ranks_of(len(pictures))

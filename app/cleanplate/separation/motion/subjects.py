@@ -33,7 +33,9 @@ _DOUBT = 0.2  # width of the band of belief over which a label goes from 0 to 1
 
 
 def subject_scores(proxies: Sequence[np.ndarray], flow: Flow, job: Job) -> np.ndarray:
-    """uint8, n x h x w, for two or more consecutive frames. Subjects score `BOUNDARY` or more."""
+    """uint8, n x h x w, for consecutive frames. Subjects score `BOUNDARY` or more."""
+    if len(proxies) == 1:
+        return np.zeros_like(proxies[0][:1], np.uint8)
     gain = contrast_gain(proxies)
     frames = each(job, lambda proxy: superpixels_of(colours_of(proxy, gain)), proxies)
     subject, scene = _votes(proxies, gain, frames, flow, job)

@@ -1,7 +1,7 @@
 """A camera maps each frame of a window to the canvas on which its background is modelled."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
 import cv2
@@ -11,8 +11,8 @@ from cleanplate.core.picture import Shape
 from cleanplate.separation.registration.poses import CORNERS, mapped, to_pixels, travel
 
 _RESAMPLING = 0.7  # pixels of a proxy: the blur that the way to the canvas and back gives
-_RIM = 1 / 128  # of the picture's size. It is often dark, and goes with the camera, not the scene.
-_WITHIN_RIM = np.array([[1 - 2 * _RIM, 0, _RIM], [0, 1 - 2 * _RIM, _RIM], [0, 0, 1]])
+_RIM = 1 / 128  # of the picture's size. A dark one goes with the camera, not the scene.
+_DARK_RIM = 0.75  # of the brightness just inside it
 _LEAST_SHAKE = 0.4  # pixels of a proxy
 # A ratio of agreements. The choice of samples alone gives 1.1, and a third of a pixel's shake 1.25.
 _CLEAR_GAIN = 1.15
@@ -80,7 +80,8 @@ class ProjectiveCamera:
     poses: np.ndarray  # frames x 3 x 3: frame -> canvas
     extent: tuple[float, float]  # the canvas's height and width, in frames
     typical: int
-    takes_photos: bool = False  # which have no rim, and are few enough for finer resampling
+    rim: float = 0  # share of each frame's size that shows nothing of the scene
+    takes_photos: bool = False  # which are sharp, and few enough for finer resampling
 
     @classmethod
     def of(cls, poses: np.ndarray) -> Self:
@@ -116,13 +117,14 @@ class ProjectiveCamera:
         return _warped(image, np.linalg.inv(self.poses[index]), shape, self.takes_photos)
 
     def unseen(self, index: int, shape: Shape) -> np.ndarray:
-        pose = self.poses[index] if self.takes_photos else self.poses[index] @ _WITHIN_RIM
+        inner = 1 - 2 * self.rim
+        pose = self.poses[index] @ np.array([[inner, 0, self.rim], [0, inner, self.rim], [0, 0, 1]])
         return _warped(np.zeros(shape, np.uint8), pose, shape, outside=255) > 127
 
     def comparable(self, proxy: np.ndarray, background: np.ndarray) -> np.ndarray:
         if self.takes_photos:
             return proxy
-        down, across = (round(_RIM * side) for side in proxy.shape[1:])
+        down, across = (round(self.rim * side) for side in proxy.shape[1:])
         inner = slice(down, -down or None), slice(across, -across or None)
         softened = background.copy()
         for plane, out in zip(proxy, softened, strict=True):
@@ -144,7 +146,17 @@ def camera_for(poses: np.ndarray, samples: dict[int, np.ndarray]) -> Camera:
     some = list(samples)[:: max(1, len(samples) // _SAMPLES_COMPARED)]
     greys = [samples[i] for i in some]
     moved = [_warped(grey, centred[i], shape) for i, grey in zip(some, greys, strict=True)]
-    return camera if _agreement(moved) >= _CLEAR_GAIN * _agreement(greys) else StillCamera()
+    if _agreement(moved) < _CLEAR_GAIN * _agreement(greys):
+        return StillCamera()
+    return replace(camera, rim=_RIM) if _has_dark_rim(np.mean(greys, axis=0)) else camera
+
+
+def _has_dark_rim(mean: np.ndarray) -> bool:
+    for lines in mean.mean(axis=0), mean.mean(axis=1):
+        inside = min(round(2 * _RIM * len(lines)), len(lines) - 1)
+        if np.any(lines[[0, -1]] < _DARK_RIM * lines[[inside, -1 - inside]]):
+            return True
+    return False
 
 
 def _warped(

@@ -32,7 +32,7 @@ _FEWEST_FRAMES = 24
 _STRETCH_BYTES = 250_000_000
 _OVERLAPS = 10  # in a stretch's length
 _TREMOR = 0.01  # of the picture's size; a tripod's, not a hand's
-_DRIFT_SHARE = 1 / 6  # of how far the camera moves at all
+_DRIFT_SHARE = 1 / 4  # of how far the camera moves at all
 _AT_REST = 0.005  # of the picture's size
 LONG_REST = 240  # frames; so many show more of the empty scene than stretches would
 _MOST_CANVAS = 6  # frames' areas; a photo that would make it larger is of something else
@@ -110,12 +110,11 @@ def _still(window: Window) -> Steady:
 
 
 def _rest_in(window: Window) -> range:
-    """The frames between the camera's arrival and its departure, if there are many."""
+    """The frames between the camera's arrival and its departure, if it rests for many."""
     poses = window.poses
     usual = poses[ProjectiveCamera.of(poses).typical]
     near = np.flatnonzero(travel(np.linalg.solve(usual, poses)) < _AT_REST)
-    rest = range(near[0], near[-1] + 1)
-    return rest if len(rest) >= LONG_REST else range(0)
+    return range(near[0], near[-1] + 1) if len(near) >= LONG_REST else range(0)
 
 
 def _steady(window: Window, job: Job) -> Steady | None:
