@@ -1,7 +1,7 @@
 """Score masks and plates on a folder of labelled clips, beside three classic methods.
 
     python benchmarks/quality.py FOLDER [--sheet sheet.jpg] [--no-peers] [--scale 4] [--joined]
-        [--coefficients constant|pca]
+        [--coefficients constant|pca] [--jaccard]
 
 Each subfolder holds `clip.mp4`, `truth.npz` (`labels`: frames x height x width, CDnet's codes) and
 perhaps `plate.png`. Cleanplate is scored through its exported `mask` and `plate`.
@@ -9,7 +9,7 @@ perhaps `plate.png`. Cleanplate is scored through its exported `mask` and `plate
 
 import argparse
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -60,6 +60,16 @@ def f_measure(masks: Iterable[np.ndarray], labels: np.ndarray) -> float:
     return 2 * hits / (hits + false + np.count_nonzero(labels == FOREGROUND))
 
 
+def jaccard(masks: Iterable[np.ndarray], labels: np.ndarray) -> float:
+    """DAVIS's J: the mean over all frames but the first and the last."""
+    overlaps = []
+    for mask, truth in zip(masks, labels, strict=True):
+        found = cv2.resize(mask, truth.shape[::-1], interpolation=cv2.INTER_AREA) >= 128
+        either = (found & np.isin(truth, BACKGROUND)) | (truth == FOREGROUND)
+        overlaps.append((found & (truth == FOREGROUND)).sum() / either.sum() if either.any() else 1)
+    return float(np.mean(overlaps[1:-1]))
+
+
 def plate_error(plate: np.ndarray, clip: Path) -> float:
     """AGE: the mean absolute difference in grey levels, where the true plate is known."""
     if not (clip / "plate.png").exists():
@@ -74,17 +84,19 @@ def tidied(mask: np.ndarray) -> np.ndarray:
     return cv2.morphologyEx(cv2.medianBlur(mask, 5), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
 
 
-def score_peers(clip: Path, labels: np.ndarray) -> dict[str, tuple[float, float]]:
+def score_peers(
+    clip: Path, labels: np.ndarray, measure: Callable
+) -> dict[str, tuple[float, float]]:
     frames = list(decoded(clip / "clip.mp4"))
     median = np.median(frames[:: max(1, len(frames) // 200)], axis=0).astype(np.uint8)
     masks = (cv2.compare(cv2.absdiff(f, median).max(axis=2), 30, cv2.CMP_GT) for f in frames)
-    scores = {"Median": (f_measure(map(tidied, masks), labels), plate_error(median, clip))}
+    scores = {"Median": (measure(map(tidied, masks), labels), plate_error(median, clip))}
     for name, model in (
         ("KNN", cv2.createBackgroundSubtractorKNN()),
         ("MOG2", cv2.createBackgroundSubtractorMOG2()),
     ):
         masks = (cv2.compare(model.apply(frame), 255, cv2.CMP_EQ) for frame in frames)
-        score = f_measure(map(tidied, masks), labels)
+        score = measure(map(tidied, masks), labels)
         scores[name] = score, plate_error(model.getBackgroundImage(), clip)
     return scores
 
@@ -106,6 +118,7 @@ def sheet_row(result: cleanplate.Separation, labels: np.ndarray) -> np.ndarray:
 
 def compare(clips: list[Path], options: argparse.Namespace, scratch: Path) -> Table:
     rows, sheet = {}, []
+    measure, letter = (jaccard, "J") if options.jaccard else (f_measure, "F")
     for clip in clips:
         labels, video = labels_of(clip), clip / "clip.mp4"
         if options.scale != 1:
@@ -114,10 +127,10 @@ def compare(clips: list[Path], options: argparse.Namespace, scratch: Path) -> Ta
         with cleanplate.separate(video) as result:
             files = result.export(scratch, ["mask", "plate"], overwrite=True)
             sheet.append(sheet_row(result, labels))
-        own = f_measure(decoded(files["mask"], "gray"), labels)
+        own = measure(decoded(files["mask"], "gray"), labels)
         rows[clip.name] = {"Cleanplate": (own, plate_error(cv2.imread(files["plate"]), clip))}
         if options.peers:
-            rows[clip.name] |= score_peers(clip, labels)
+            rows[clip.name] |= score_peers(clip, labels, measure)
     if options.sheet:
         cv2.imwrite(options.sheet, np.vstack(sheet)[..., ::-1])
 
@@ -126,7 +139,7 @@ def compare(clips: list[Path], options: argparse.Namespace, scratch: Path) -> Ta
     rows["Mean"] = dict(
         zip(methods, np.ma.masked_invalid(counted).mean(0).filled(np.nan), strict=True)
     )
-    table = Table("Clip", *(f"{m} F" for m in methods), *(f"{m} AGE" for m in methods))
+    table = Table("Clip", *(f"{m} {letter}" for m in methods), *(f"{m} AGE" for m in methods))
     for name, scores in rows.items():
         masks, plates = zip(*scores.values(), strict=True)
         errors = ("" if np.isnan(error) else f"{error:.1f}" for error in plates)
@@ -180,6 +193,7 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=1, help="enlarge the clips first")
     parser.add_argument("--joined", action="store_true", help="score clips joined end to end")
     parser.add_argument("--coefficients", choices=["constant", "pca"], help="not by robust PCA")
+    parser.add_argument("--jaccard", action="store_true", help="score J instead of F")
     options = parser.parse_args()
     if options.coefficients:
         replace_the_solver(options.coefficients)

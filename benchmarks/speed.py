@@ -3,7 +3,8 @@
     python benchmarks/speed.py CLIP [PART...]
 
 CLIP is any footage from a fixed camera; it is scaled, looped and given grain as needed. The parts
-are peers, length, sizes, settings, files and solvers, and all are run by default. Needs Unix.
+are peers, unchanged (for any camera), length, sizes, settings, files and solvers, and all are run
+by default. Needs Unix.
 """
 
 import os
@@ -110,6 +111,15 @@ def peers(bench: Bench) -> Iterator[str]:
     yield f"Two decodes alone | {2 * decode:.1f} s | | {theirs / decode / 2:.2f}x"
 
 
+def unchanged(bench: Bench) -> Iterator[str]:
+    """For footage from a moving camera."""
+    export = bench.export(bench.footage, "--export", "background,foreground")
+    ours, theirs = medians(export, bench.job("mog2_export", bench.footage))
+    yield "The clip as it is | Time and peak memory | OpenCV MOG2 | Ratio"
+    ratio = theirs.seconds / ours.seconds
+    yield f"Export background and foreground | {ours} | {theirs.seconds:.1f} s | {ratio:.2f}x"
+
+
 def length(bench: Bench) -> Iterator[str]:
     short, long = (bench.clip(720, count, grain=False) for count in (1150, 11500))
     short, long = bench.separate(short), run(*bench.export(long))
@@ -153,7 +163,7 @@ def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed copy has its bytecode
-    tables = {table.__name__: table for table in (peers, length, sizes, settings)}
+    tables = {table.__name__: table for table in (peers, unchanged, length, sizes, settings)}
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(sys.argv[1]), Path(folder))
         run(*bench.export(bench.clip(720, 50)))  # compiles, if this is a first run
