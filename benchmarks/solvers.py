@@ -107,14 +107,6 @@ def collective_als(entries: Any, rank: int, cg: bool, rounds: int) -> tuple[np.n
     return fit.A_, fit.B_.T
 
 
-def iterative_svd(M: np.ndarray, rank: int, threshold: float) -> np.ndarray:
-    import fancyimpute
-
-    # It passes scikit-learn an option that has since been renamed.
-    fancyimpute.solver.check_array = fancyimpute.iterative_svd.check_array = lambda X, **_: X
-    return fancyimpute.IterativeSVD(rank, threshold, 1000, verbose=False).fit_transform(M)
-
-
 def our_completion(entries: Any, rank: int) -> tuple[np.ndarray, np.ndarray]:
     fit = rpca_core.complete(entries, rank)
     return fit.left * fit.singular_values, fit.right
@@ -137,12 +129,6 @@ def completion() -> Comparisons:
         for cg in (True, False) if installed("cmfrec") else ():
             ladder = [partial(collective_als, entries, rank, cg, n) for n in range(6, 22)]
             timings.append(measure(f"cmfrec, {'CG' if cg else 'Cholesky'}", ladder, score, 1e-7))
-        if count < 100_000 and installed("fancyimpute"):  # it works on the dense matrix
-            M = np.full(shape, np.nan)
-            M[entries.coords] = entries.data
-            ladder = [partial(iterative_svd, M, rank, 10.0**-k) for k in range(14, 20)]
-            score = partial(planted.error, truth=truth.dense())
-            timings.append(measure("fancyimpute", ladder, score, 1e-7))
         yield f"Completion, {shape[0]} x {shape[1]}, rank {rank}, {count:,} entries", timings
 
 
