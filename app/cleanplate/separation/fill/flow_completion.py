@@ -23,7 +23,9 @@ from cleanplate.core.kernels import kernel
 from cleanplate.core.picture import Picture
 from cleanplate.core.threads import each
 from cleanplate.separation.fill.inpainting import interpolated
+from cleanplate.separation.measures import grown
 from cleanplate.separation.motion.flow import Flow
+from cleanplate.separation.motion.images import sampled
 
 _MESH_SPACING = 12  # flow pixels
 _CONTAMINATED = 8  # flow pixels around a hole
@@ -76,7 +78,7 @@ def _brightness(picture: Picture, size: tuple[int, int]) -> np.ndarray:
 
 def _mask(hole: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Wider by the pixel that the blur and a gradient reach."""
-    return cv2.dilate(cv2.resize(hole.astype(np.uint8), size), np.ones((3, 3), np.uint8))
+    return grown(cv2.resize(hole.astype(np.uint8), size))
 
 
 def _from_flow(
@@ -86,10 +88,10 @@ def _from_flow(
     height, width = forward.shape[:2]
     shape = height // _MESH_SPACING + 2, width // _MESH_SPACING + 2
     nodes = _nodes(shape) * np.array([width - 1, height - 1], np.float32)
-    mesh = _sampled(forward, nodes)
-    near = cv2.dilate(masks[0] | masks[1], np.ones((2 * _CONTAMINATED + 1,) * 2, np.uint8))
-    round_trip = mesh + _sampled(backward, nodes + mesh)
-    trust = _agreement(round_trip, _FLOW_ERROR) * (_sampled(near, nodes) == 0)
+    mesh = sampled(forward, nodes)
+    near = grown(masks[0] | masks[1], _CONTAMINATED)
+    round_trip = mesh + sampled(backward, nodes + mesh)
+    trust = _agreement(round_trip, _FLOW_ERROR) * (sampled(near, nodes) == 0)
     camera = _camera(mesh, trust)
     parallax = mesh - camera
     return camera + interpolated(parallax, trust * _agreement(parallax, _PARALLAX)), camera
@@ -209,7 +211,7 @@ def _inverted(mesh: np.ndarray) -> np.ndarray:
     nodes, last = _nodes(mesh.shape[:2]), np.array(mesh.shape[1::-1], np.float32) - 1
     inverse = -mesh
     for _ in range(_INVERSION_ROUNDS):
-        inverse = -_sampled(mesh, (nodes + inverse) * last)
+        inverse = -sampled(mesh, (nodes + inverse) * last)
     return inverse
 
 
@@ -218,11 +220,6 @@ def _nodes(shape: tuple[int, ...]) -> np.ndarray:
     """Where a mesh's nodes are, in shares of the picture."""
     down, across = (np.linspace(0, 1, side, dtype=np.float32) for side in shape)
     return np.dstack(np.meshgrid(across, down))
-
-
-def _sampled(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    x, y = cv2.split(points)
-    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _agreement(difference: np.ndarray, tolerance: float) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from cleanplate.core.kernels import kernel
+from cleanplate.separation.measures import grown
 
 _RELAXATIONS = 2  # smoothing passes at each scale of a membrane
 _GUIDE_PIXELS = 60_000
@@ -19,7 +20,7 @@ _CANDIDATES = 2000  # nearest known squares that are tried for a tile
 _CANDIDATE_SPACING = 2  # guide pixels
 _GUESS_WEIGHT = 0.2  # of the membrane in a match, against a known pixel
 _CRISPNESS = 2  # power of a tile's window; long cross-fades wash texture out
-_EDGE = 5  # pixels across the band, centred on a hole's edge, whose known side a quilt must meet
+_EDGE = 2  # pixels around a hole that a quilt must meet
 _TINY = 1e-30  # of a weight; keeps nothing from being divided by nothing
 
 
@@ -170,7 +171,7 @@ def _lay(
     top, left = (rim if span.start == 0 else 0 for span in box)
     inside = np.s_[top : top + pixels.shape[0], left : left + pixels.shape[1]]
     missing = hole[region] & np.pad(covered.repeat(step, 1).repeat(step, 0), rim)[inside]
-    edge = (cv2.dilate(missing.view(np.uint8), np.ones((_EDGE, _EDGE), np.uint8)) > 0) & ~missing
+    edge = (grown(missing.view(np.uint8), _EDGE) > 0) & ~missing
     if edge.any():
         seam = interpolated(np.where(edge, pixels - quilt[inside], 0), edge.astype(np.float32))
         pixels[missing] = stored((quilt[inside] + seam)[missing], plane.dtype)
