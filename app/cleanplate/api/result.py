@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from cleanplate.api.time_range import TimeRange
 from cleanplate.core.job import Job
 from cleanplate.core.layers import Layers
 from cleanplate.core.picture import Frame, Picture
@@ -26,9 +27,12 @@ _MOST_THREADS = 4  # each holds frames in memory, and the codecs need cores too
 class Separation:
     """The result of `separate`. Close it, or use it in a `with` block, to release the file."""
 
-    def __init__(self, source: Source, renderer: Renderer, settings: Settings) -> None:
-        self._source = source
-        self._renderer = renderer
+    def __init__(
+        self, source: Source, whole: Renderer, settings: Settings, solved: TimeRange
+    ) -> None:
+        self._source, self._whole, self._solved = source, whole, solved
+        chosen = TimeRange.of(settings).frames_among(whole.scene.times, source.path)
+        self._renderer = renderer = whole.trimmed(chosen)
         self._scene = scene = renderer.scene
         self.settings = settings
         self.path = source.path
@@ -120,13 +124,14 @@ class Separation:
         return self._renderer.diagnosis(index, self._frame_at(index), self.settings)
 
     def needs_new_solve(self, settings: Settings) -> bool:
-        return self.settings.needs_new_solve(settings)
+        is_covered = self._solved.covers(TimeRange.of(settings))
+        return not is_covered or self.settings.needs_new_solve(settings)
 
     def with_settings(self, settings: Settings) -> Separation:
-        """The same model, rendered with other matte or export settings."""
+        """The same model, rendered with other matte or export settings or a shorter range."""
         if self.needs_new_solve(settings):
             raise ValueError("These settings change the model: call separate() with them.")
-        return Separation(self._source, self._renderer, settings)
+        return Separation(self._source, self._whole, settings, self._solved)
 
     def export(
         self,

@@ -3,7 +3,6 @@
 import os
 from contextlib import closing
 from copy import deepcopy
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 from cleanplate.api.model_store import ModelStore
 from cleanplate.api.progress import Reading
 from cleanplate.api.result import Separation
+from cleanplate.api.time_range import TimeRange
 from cleanplate.core.job import Job, Progress
 from cleanplate.core.picture import Frame, Picture, PictureFormat
 from cleanplate.core.settings import Settings
@@ -42,15 +42,19 @@ def separate(
     try:
         if source.set_up:
             job.report(source.set_up)
-        if job.on_preview and (few := _spread(source, preview_frames(source.format), settings)):
+        chosen = TimeRange.of(settings)
+        read = chosen.with_context(source)
+        if job.on_preview and (few := _spread(source, preview_frames(source.format), read)):
             job.on_preview(preview_of(few))
-        scene = _model(source, settings, _given_background(source, settings, job), job)
+        given = _given_background(source, settings, job)
+        scene = _model(source, settings, job, read, chosen, given=given)
+        result = Separation(source, Renderer(scene), settings, chosen)
         release_freed_memory()
         job.report("Done", 1)
     except BaseException:
         source.close()
         raise
-    return Separation(source, Renderer(scene), settings)
+    return result
 
 
 def warm_up() -> None:
@@ -76,30 +80,42 @@ def warm_up() -> None:
     Compositor("black", format)(renderer.layers(first, [first] * 2, Settings()))
 
 
-def _spread(source: Source, count: int, settings: Settings) -> list[Picture]:
+def _spread(source: Source, count: int, within: TimeRange) -> list[Picture]:
     # Copied, since one frame of a decoder keeps all of that decoder's memory in use.
-    return [deepcopy(frame.picture) for frame in source.spread(count, settings.start, settings.end)]
+    return [deepcopy(frame.picture) for frame in source.spread(count, *within)]
 
 
 def _given_background(source: Source, settings: Settings, job: Job) -> Picture | None:
     if settings.background_image:
         return read_picture(settings.background_image, source.format)
     if settings.background_stretch:
-        start, end = settings.background_stretch
-        return Renderer(_model(source, replace(settings, start=start, end=end), None, job)).plate()
+        empty = TimeRange(*settings.background_stretch)
+        scene = _model(source, settings, job, empty, empty, only_there=True)
+        return Renderer(scene.trimmed(empty.frames_among(scene.times, source.path))).plate()
     return None
 
 
-def _model(source: Source, settings: Settings, given: Picture | None, job: Job) -> Scene:
+def _model(
+    source: Source,
+    settings: Settings,
+    job: Job,
+    read: TimeRange,
+    wanted: TimeRange,
+    *,
+    given: Picture | None = None,
+    only_there: bool = False,
+) -> Scene:
+    """Unless `only_there`, a few frames from all over the clip help to show what is behind."""
+
     def announce_compiling() -> None:
         if job.on_progress:
             job.on_progress(Progress("Compiling for this computer (first run only)", None))
 
-    reading = Reading(source, settings, job)
+    reading = Reading(source, read, job)
     # So many first frames are kept as samples in any case, so decoding them early takes no memory.
     early = most_samples(source.format)
     with (
-        closing(source.frames(settings.start, settings.end)) as decoded,
+        closing(source.frames(*read)) as decoded,
         with_head_start(decoded, early) as frames,
         on_compiling(announce_compiling),
     ):
@@ -111,5 +127,7 @@ def _model(source: Source, settings: Settings, given: Picture | None, job: Job) 
             is_video=source.is_video,
             models=ModelStore(),
             given=given,
-            overview=lambda: _spread(source, _OVERVIEW_FRAMES, settings),
+            wanted=wanted.exactly,
+            overview=lambda: _spread(source, _OVERVIEW_FRAMES, read if only_there else TimeRange()),
+            is_excerpt=read != TimeRange() and not only_there,
         )

@@ -78,11 +78,9 @@ class Settings:
         needs_solve=True,
     )
     start: float | None = _setting(
-        None, values.as_time, "Start", "Begin at this time, such as 90 or 1:30.", needs_solve=True
+        None, values.as_time, "Start", "Begin at this time, such as 90 or 1:30."
     )
-    end: float | None = _setting(
-        None, values.as_time, "End", "Stop just before this time.", needs_solve=True
-    )
+    end: float | None = _setting(None, values.as_time, "End", "Stop just before this time.")
     background_image: Path | None = _setting(
         None, values.as_path, "The empty scene", "A picture of the empty scene.", needs_solve=True
     )

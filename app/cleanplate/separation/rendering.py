@@ -1,6 +1,7 @@
 """The layers of any frame of a scene, for the preview and for exports alike."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
@@ -58,6 +59,12 @@ class Renderer:
         self.scene = scene
         # Two models blend where they overlap.
         self._loaded = lru_cache(2)(lambda number: _ready_to_draw(scene.models[number]))
+
+    def trimmed(self, frames: range) -> Renderer:
+        """For those frames alone. It shares this one's caches."""
+        renderer = copy(self)
+        renderer.scene = self.scene.trimmed(frames)
+        return renderer
 
     def label(self, index: int, frame: Frame, settings: Settings) -> LabelledFrame:
         """What one frame says on its own."""

@@ -1,9 +1,10 @@
 """A whole clip's models, made in one pass over its frames."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 from typing import NamedTuple, Protocol
@@ -67,6 +68,23 @@ class Scene:
             *notes.stray_notes(name, self.strays),
         ]
 
+    def trimmed(self, frames: range) -> Scene:
+        """The same models, with those frames counted from 0."""
+        if len(frames) == len(self.times):
+            return self
+        first, part = frames.start, slice(frames.start, frames.stop)
+        moves = (range(max(m.start, first), min(m.stop, frames.stop)) for m in self.moves)
+        return replace(
+            self,
+            spans=[range(span.start - first, span.stop - first) for span in self.spans],
+            times=self.times[part],
+            cuts=[index - first for index in self.cuts if index in frames[1:]],
+            poses=[np.concatenate(self.poses)[part]],
+            moves=[range(move.start - first, move.stop - first) for move in moves if move],
+            lost=[index - first for index in self.lost if index in frames],
+            moving_cells=[np.concatenate(self.moving_cells)[part]],
+        )
+
     def longest_shot(self) -> range:
         return max(map(range, [0, *self.cuts], [*self.cuts, len(self.times)], strict=True), key=len)
 
@@ -92,12 +110,15 @@ def build_scene(
     is_video: bool,
     models: Models,
     given: Picture | None = None,
+    wanted: tuple[Fraction, Fraction | float] = (Fraction(0), math.inf),
     overview: Callable[[], list[Picture]] = list,
+    is_excerpt: bool = False,
 ) -> Scene:
     """Read the frames once, and again where the camera moves.
 
     `given` is the empty scene, if the user has it.
-    `overview` gives a few pictures from all over the clip; only long shots ask for them.
+    Only the parts that reach into the `wanted` times are modelled.
+    `overview` gives a few pictures from all over the clip, which long shots and excerpts ask for.
     """
     scene = Scene(models, is_video, is_given=given is not None)
     overview = cache(overview)
@@ -106,24 +127,27 @@ def build_scene(
     )
     with closing(parts_of(windows, read_again, job, steadying=settings.steadying)) as parts:
         for part in parts:
+            if part.times[0] >= wanted[1]:
+                break
+            if part.times[-1] < wanted[0]:
+                continue
             if isinstance(part, Stretch):
                 _add_stretch(scene, part, fit_moving(part, settings, job), job)
             else:
-                distant = _distant_samples(scene, part.window, overview)
+                distant = overview() if is_excerpt or part.window.is_part else []
+                distant = distant + _earlier_background(scene, part.window)
                 _add_window(scene, part, fit(part, settings, job, distant, given), job)
     return scene
 
 
-def _distant_samples(
-    scene: Scene, window: Window, overview: Callable[[], list[Picture]]
-) -> list[Picture]:
-    samples = overview() if window.is_part else []
-    if not window.overlap:
-        return samples
-    number, position, _ = scene.shares(window.first)[0]
-    earlier = scene.models[number]
+def _earlier_background(scene: Scene, window: Window) -> list[Picture]:
+    """As samples, from where the window before overlaps this one."""
+    if not (window.overlap and scene.spans):
+        return []
+    earlier = scene.models[len(scene.spans) - 1]
     assert isinstance(earlier, Model)
-    return samples + [Backgrounds(earlier).picture(position)] * _VOTES_FOR_EARLIER
+    picture = Backgrounds(earlier).picture(len(scene.spans[-1]) - window.overlap)
+    return [picture] * _VOTES_FOR_EARLIER
 
 
 def _add_window(scene: Scene, steady: Steady, model: Model, job: Job) -> None:
@@ -140,12 +164,13 @@ def _add_window(scene: Scene, steady: Steady, model: Model, job: Job) -> None:
 
 
 def _add_stretch(scene: Scene, stretch: Stretch, model: MovingModel, job: Job) -> None:
-    times = [frame.time for frame in stretch.frames]
+    times, known = stretch.times, len(scene.times)
     stretch.frames.clear()
     release_freed_memory()
     _add(scene, stretch, model, times, model.poses, covered_cells(model.moving))
-    scene.moves.append(new := scene.spans[-1][stretch.overlap :])
-    scene.lost += [index for index in new if not stretch.fixes[index - stretch.first].registered]
+    scene.moves.append(new := range(known, len(scene.times)))
+    fixes = stretch.fixes[len(times) - len(new) :]
+    scene.lost += [index for index, fix in zip(new, fixes, strict=True) if not fix.registered]
     if job.on_preview:
         job.on_preview(model.plate)
 
@@ -158,10 +183,12 @@ def _add(
     poses: np.ndarray,
     cells: np.ndarray,
 ) -> None:
+    overlap = part.overlap if scene.spans else 0
+    first = len(scene.times) - overlap
     scene.models.append(model)
-    scene.spans.append(range(part.first, part.first + len(times)))
-    scene.times += times[part.overlap :]
-    scene.poses.append(poses[part.overlap :])
-    scene.moving_cells.append(cells[part.overlap :])
-    if part.after_cut:
-        scene.cuts.append(part.first)
+    scene.spans.append(range(first, first + len(times)))
+    scene.times += times[overlap:]
+    scene.poses.append(poses[overlap:])
+    scene.moving_cells.append(cells[overlap:])
+    if part.after_cut and first:
+        scene.cuts.append(first)

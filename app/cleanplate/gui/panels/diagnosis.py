@@ -138,8 +138,7 @@ class DiagnosisPanel(QFrame):
 
 
 def _diagnose(sequence: FrameSequence, index: int, superseded: Event) -> Iterator[_Findings]:
-    nearest = min(max(index - sequence.chosen.start, 0), len(sequence.chosen) - 1)
-    found = sequence.separation.diagnosis(nearest)
+    found = sequence.whole.diagnosis(index)
     tiles = rendering.solver_tiles(found.frame, found.low_rank, found.sparse)
     yield _Findings(tiles, list(found.spectrum), found.rank, found.history, found.converged)
 

@@ -12,7 +12,7 @@ from cleanplate.core.job import Job
 from cleanplate.core.settings import Settings
 from cleanplate.gui.state.footage import Footage
 from cleanplate.gui.state.history import History
-from cleanplate.gui.state.sequence import ActivitySummary, FrameSequence
+from cleanplate.gui.state.sequence import ActivitySummary, FrameSequence, untrimmed
 lazy from cleanplate.api import Separation
 lazy from cleanplate.core.picture import Picture
 lazy from cleanplate.gui import engine
@@ -87,7 +87,7 @@ class Clip:
             self.adopt(action, settings)
 
     def adopt(self, action: str, settings: Settings) -> None:
-        if settings != self.settings:
+        if settings != self.settings and self._allows(settings):
             self.history.record(action, self.settings, settings)
             self._apply(settings)
 
@@ -104,9 +104,8 @@ class Clip:
     def start(self) -> Callable[[Job], FrameSequence]:
         """The work to do in a thread. Its outcome goes to `finish` or `fail`."""
         settings = self._solving_for = self.settings
-        earlier = self.sequence
         self.set_state(State.WORKING)
-        return lambda job: FrameSequence(self.separate(settings, job), earlier)
+        return lambda job: FrameSequence(self.separate(untrimmed(settings), job))
 
     def separate(self, settings: Settings, job: Job) -> Separation:
         """Runs in a thread."""
@@ -160,8 +159,18 @@ class Clip:
             self.set_state(State.FAILED)
             self._announce(Changed.PICTURES)
 
+    def _allows(self, settings: Settings) -> bool:
+        try:
+            if self.sequence:
+                self.sequence.with_settings(settings)
+        except CleanplateError as error:
+            self.refuse(str(error))
+            return False
+        return True
+
     def _apply(self, settings: Settings) -> None:
-        self.settings = settings
+        # In and out points that were set before the clip's length was known may lie past its end.
+        self.settings = settings = settings if self._allows(settings) else untrimmed(settings)
         if old := self.sequence:
             new = self.sequence = old.with_settings(settings)
             regions_changed = old.separation.settings.ignored_regions != settings.ignored_regions

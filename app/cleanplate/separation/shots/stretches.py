@@ -48,16 +48,23 @@ class Steady(NamedTuple):
     poses: np.ndarray  # of each frame, in one frame of the shot
     strays: tuple[int, ...] = ()  # photos that could not be lined up with the rest
 
+    @property
+    def times(self) -> list[Fraction]:
+        return self.window.times
+
 
 @dataclass(frozen=True)
 class Stretch:
     """A few seconds of a camera that moves, with every frame whole."""
 
-    first: int  # index in the clip
     after_cut: bool
     overlap: int  # frames shared with the stretch before
     frames: list[Frame]
     fixes: list[Fix]
+
+    @property
+    def times(self) -> list[Fraction]:
+        return [frame.time for frame in self.frames]
 
 
 def parts_of(
@@ -177,7 +184,7 @@ def _stretches(windows: Iterator[Window], read: Read) -> Iterator[Stretch]:
     scanned = (
         pair for w in chain([opening], windows) for pair in zip(w.times, w.fixes, strict=True)
     )
-    first, overlap, frames, fixes = opening.first, 0, [], []
+    overlap, frames, fixes = 0, [], []
     with closing(read(opening.times[0])) as again:
         for time, fix in scanned:
             frame = next(again, None)
@@ -189,14 +196,8 @@ def _stretches(windows: Iterator[Window], read: Read) -> Iterator[Stretch]:
                 max(_STRETCH_BYTES // frame.picture.format.bytes, _FEWEST_FRAMES), STRETCH_FRAMES
             )
             if len(frames) > length + length // _OVERLAPS:
-                yield Stretch(
-                    first,
-                    opening.after_cut and not overlap,
-                    overlap,
-                    frames[:length],
-                    fixes[:length],
-                )
+                after_cut = opening.after_cut and not overlap
+                yield Stretch(after_cut, overlap, frames[:length], fixes[:length])
                 overlap = length // _OVERLAPS
-                first += length - overlap
                 del frames[: length - overlap], fixes[: length - overlap]
-    yield Stretch(first, opening.after_cut and not overlap, overlap, frames, fixes)
+    yield Stretch(opening.after_cut and not overlap, overlap, frames, fixes)
