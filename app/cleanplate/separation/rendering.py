@@ -1,5 +1,6 @@
 """The layers of any frame of a scene, for the preview and for exports alike."""
 
+from cleanplate.separation.foreground.focus import blur_in, blurred
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -76,9 +77,12 @@ class Renderer:
             mask, expected = (evidence > 0).view(np.uint8), proxy_of(background(), evidence.shape)
         else:
             steady = [(b, at, w) for b, at, w in parts if isinstance(b, Backgrounds)]
-            drawn = [(backgrounds.proxy(at), w) for backgrounds, at, w in steady]
+            boost = sum(b.model.canvas.boost * w for b, _, w in steady)
+            drawn = [(b.proxy(at), w * boost / b.model.canvas.boost) for b, at, w in steady]
             expected, noise = (_mixed([(pair[i], w) for pair, w in drawn]) for i in range(2))
+            proxy *= boost
             own = steady[0][0].model.canvas.camera.comparable(proxy, expected)
+            expected = blurred(expected, blur_in(own[0], expected[0]))
             mask = labelling.foreground(own, expected, noise, settings)
         return LabelledFrame(index, frame, background, proxy[0], distance(proxy, expected), mask)
 
@@ -101,8 +105,7 @@ class Renderer:
 
     def plate(self) -> Picture:
         """The plate of the longest shot, from its middle."""
-        shot = self.scene.longest_shot()
-        model = self._parts(shot[len(shot) // 2])[0].model
+        model = self._parts(self.scene.typical_frame())[0].model
         return model.plate if isinstance(model, MovingModel) else model.plate()
 
     def panorama(self, frame_at: Callable[[int], Frame], job: Job) -> np.ndarray:

@@ -48,6 +48,7 @@ class Scene:
     is_video: bool
     spans: list[range] = field(default_factory=list)  # the frames of each model
     times: list[Fraction] = field(default_factory=list)
+    is_fresh: list[bool] = field(default_factory=list)  # neither blank nor a repeat
     cuts: list[int] = field(default_factory=list)
     poses: list[np.ndarray] = field(default_factory=list)  # model by model, in a frame of the shot
     moves: list[range] = field(default_factory=list)  # the frames of each moving camera's model
@@ -78,6 +79,7 @@ class Scene:
             self,
             spans=[range(span.start - first, span.stop - first) for span in self.spans],
             times=self.times[part],
+            is_fresh=self.is_fresh[part],
             cuts=[index - first for index in self.cuts if index in frames[1:]],
             poses=[np.concatenate(self.poses)[part]],
             moves=[range(move.start - first, move.stop - first) for move in moves if move],
@@ -86,7 +88,15 @@ class Scene:
         )
 
     def longest_shot(self) -> range:
-        return max(map(range, [0, *self.cuts], [*self.cuts, len(self.times)], strict=True), key=len)
+        """Repeats count once, and blank frames not at all."""
+        shots = map(range, [0, *self.cuts], [*self.cuts, len(self.times)], strict=True)
+        return max(shots, key=lambda shot: (sum(self.is_fresh[shot.start : shot.stop]), len(shot)))
+
+    def typical_frame(self) -> int:
+        """The middle of the longest shot."""
+        shot = self.longest_shot()
+        counted = [index for index in shot if self.is_fresh[index]] or shot
+        return counted[len(counted) // 2]
 
     def shares(self, index: int) -> list[Share]:
         """One, or two that cross-fade where windows overlap."""
@@ -156,8 +166,9 @@ def _add_window(scene: Scene, steady: Steady, model: Model, job: Job) -> None:
     sparse = np.empty((len(window), *shape), np.float32)
     for index, thumbnail in enumerate(window.thumbnails):
         np.subtract(thumbnail[0], canvas.low_rank(index, shape), out=sparse[index])
-    cells = moving_cells(sparse, canvas.low_rank(canvas.camera.typical, shape))
-    _add(scene, window, model, window.times, steady.poses, cells)
+    sparse *= canvas.boost
+    cells = moving_cells(sparse, canvas.boost * canvas.low_rank(canvas.camera.typical, shape))
+    _add(scene, window, model, window.times, steady.poses, cells, window.is_fresh)
     scene.strays += steady.strays
     if job.on_preview:
         job.on_preview(Backgrounds(model).plate())
@@ -167,7 +178,9 @@ def _add_stretch(scene: Scene, stretch: Stretch, model: MovingModel, job: Job) -
     times, known = stretch.times, len(scene.times)
     stretch.frames.clear()
     release_freed_memory()
-    _add(scene, stretch, model, times, model.poses, covered_cells(model.moving))
+    _add(
+        scene, stretch, model, times, model.poses, covered_cells(model.moving), [True] * len(times)
+    )
     scene.moves.append(new := range(known, len(scene.times)))
     fixes = stretch.fixes[len(times) - len(new) :]
     scene.lost += [index for index, fix in zip(new, fixes, strict=True) if not fix.registered]
@@ -182,12 +195,14 @@ def _add(
     times: list[Fraction],
     poses: np.ndarray,
     cells: np.ndarray,
+    is_fresh: list[bool],
 ) -> None:
     overlap = part.overlap if scene.spans else 0
     first = len(scene.times) - overlap
     scene.models.append(model)
     scene.spans.append(range(first, first + len(times)))
     scene.times += times[overlap:]
+    scene.is_fresh += is_fresh[overlap:]
     scene.poses.append(poses[overlap:])
     scene.moving_cells.append(cells[overlap:])
     if part.after_cut and first:

@@ -9,23 +9,21 @@ from cleanplate.core.picture import Picture
 from cleanplate.core.settings import Settings
 from cleanplate.core.threads import each
 from cleanplate.separation.background.basis import PlaneBasis, combined
-from cleanplate.separation.background.initialization import commonest, initialize, settled
+from cleanplate.separation.background.even_light import evenly_lit
+from cleanplate.separation.background.initialization import initialize, settled
 from cleanplate.separation.background.lift import lift
 from cleanplate.separation.background.light import Light, measure_light
 from cleanplate.separation.background.model import Canvas, Model
-from cleanplate.separation.background.refine import refine
+from cleanplate.separation.background.refine import Refined, refine
 from cleanplate.separation.background.samples import Samples, samples_of
 from cleanplate.separation.background.solve import MOST_RANK, Solution, matrix_of, solve, with_tint
 from cleanplate.separation.measures import with_wobble
-from cleanplate.separation.proxy import proxy_of, proxy_shape, resized, resized_proxy
+from cleanplate.separation.proxy import proxy_of, proxy_shape, resized_proxy, to_proxy_colours
 from cleanplate.separation.shots.stretches import Steady
 from rpca_core.parallel import serial_blas
 
 _UNSEEN_CHANGE = 0.4  # grey levels, root mean square
 _AVERAGING = 2  # times less noise in a thumbnail than in a proxy
-_BURNT = 240  # grey levels
-_WELL_EXPOSED = 0.25  # share of the samples that set the standard
-_MORE_BURNT = 0.05  # share of the picture by which a usable sample may exceed it
 _MOST_RANK_IN_MOTION = 2  # each place is in few samples
 _SOLVE_AT, _LIFT_AT = 0.35, 0.5  # shares of a fit's time
 
@@ -59,15 +57,16 @@ def fit(
         )
     else:
         coefficients = with_tint(solution.coefficients, light.tint)
-        typical = np.median(coefficients[:count], axis=0)
+        typical = np.median(coefficients[:count][steady.window.counted], axis=0)
         known = coefficients[samples.indices]
         refined = refine(samples, known, initial, noise, light, job)
         proxy_basis, noise = refined.basis, refined.noise
-        basis = _lift_pictures(samples, pictures, known, refined.visible, job)
+        basis = _lift_pictures(samples, pictures, known, refined, job)
 
     held = _held(coefficients[:count], proxy_basis)
     noise = with_wobble(noise, combined(typical, proxy_basis))
-    return Model(format, Canvas(camera, held, proxy_basis, noise, solution), typical, basis)
+    canvas = Canvas(camera, held, proxy_basis, noise, solution, samples.boost)
+    return Model(format, canvas, typical, basis)
 
 
 def fit_canvas(samples: Samples, rank: int | None, job: Job) -> tuple[Canvas, np.ndarray]:
@@ -85,25 +84,12 @@ def _initialization(
     samples: Samples, given: Picture | None, job: Job
 ) -> tuple[np.ndarray, np.ndarray]:
     """A first guess at the empty scene and its noise, with the changes of light taken out."""
-    # Burnt-out highlights cannot be dimmed back, so use better exposed samples if there are enough.
-    burnt = np.array([np.mean(samples.thumbnails[i][0] > _BURNT) for i in samples.indices])
-    is_usable = burnt <= np.quantile(burnt, _WELL_EXPOSED) + _MORE_BURNT
-    # Only samples of one view can stand in for each other.
-    usable = np.flatnonzero(is_usable | (samples.hidden.mean(axis=(1, 2)) > _MORE_BURNT))
-    thumbnails = [samples.thumbnails[i].astype(np.float32) for i in samples.indices[usable]]
-    proxies, camera = [samples.proxies[i] for i in usable], samples.camera
-    hidden = samples.hidden[usable]
-    small = np.stack(
-        [
-            resized(mask.view(np.uint8) * np.uint8(255), thumbnails[0].shape[1:]) > 0
-            for mask in hidden
-        ]
-    )
-    with measure_light(thumbnails, commonest(thumbnails, small, job), small).undone(proxies):
-        if not given:
-            return settled(initialize(proxies, hidden, job), proxies, hidden, job)
-        initial = camera.to_canvas(proxy_of(given, proxy_shape(given.format)), camera.typical)
-        return initial, settled(initial, proxies, hidden, job)[1]
+    proxies, hidden = evenly_lit(samples, job)
+    if not given:
+        return settled(initialize(proxies, hidden, job), proxies, hidden, job)
+    camera, proxy = samples.camera, proxy_of(given, proxy_shape(given.format))
+    initial = camera.to_canvas(proxy * samples.boost, camera.typical)
+    return initial, settled(initial, proxies, hidden, job)[1]
 
 
 def _solve(
@@ -136,14 +122,15 @@ def _lift_pictures(
     samples: Samples,
     pictures: list[Picture],
     coefficients: np.ndarray,
-    visible: np.ndarray,
+    refined: Refined,
     job: Job,
 ) -> tuple[PlaneBasis, ...]:
     basis, format = [], pictures[0].format
+    to_stored = np.linalg.pinv(to_proxy_colours(format)) / samples.boost
     for channel, zero in enumerate(format.black):
+        prior = np.einsum("c,kcyx->kyx", to_stored[channel], refined.prior)
         planes = [picture.planes[channel] for picture in pictures]
         planes = each(job, samples.camera.to_canvas, planes, samples.indices)
-        basis.append(
-            PlaneBasis.of(lift(planes, zero, coefficients, visible, job), zero, format.dtype)
-        )
+        images = lift(planes, zero, coefficients, refined.visible, prior, job)
+        basis.append(PlaneBasis.of(images, zero, format.dtype))
     return tuple(basis)

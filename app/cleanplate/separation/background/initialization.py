@@ -7,7 +7,8 @@ that keeps very still passes that test too, and is caught by its outline.
 from collections.abc import Sequence
 from functools import partial
 
-import cv2
+import cv2,os
+E=lambda k,d:float(os.environ.get(k,d))
 import numpy as np
 
 from cleanplate.core.job import Job
@@ -19,6 +20,7 @@ from cleanplate.separation.proxy import resized_proxy
 _BLOCKS_ACROSS = 24
 _BLOCK = 6  # pixels on a side at which blocks are compared
 _SLIGHT = 4  # squared grey levels: differences that noise alone gives
+_LONG_APART = 0.25  # share of the samples
 _BLEND = 3  # times the squared distance of the winner's best matches, within which samples count
 _FAR = 6  # times that; a sample further from the winner has no part in a block
 _LEAST_WEIGHT = np.float32(1e-6)  # so that what no sample shows still has a value
@@ -95,18 +97,22 @@ def commonest(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np
     shown = np.stack([_share_shown(mask, (rows, columns)) for mask in hidden], axis=2)
     apart = np.empty((rows, columns, count, count), np.float32)
 
-    def support_in(row: int) -> np.ndarray:
+    def compare(row: int) -> np.ndarray:
         band = np.stack([proxy[:, row * _BLOCK : (row + 1) * _BLOCK] for proxy in small])
         blocks = band.reshape(count, 3, _BLOCK, columns, _BLOCK).transpose(3, 0, 1, 2, 4)
         vectors = blocks.reshape(columns, count, -1)
         apart[row] = _mean_squared_distances(vectors)
-        # Plain surfaces match by chance, so a match counts for more the more detail it has.
-        detail = vectors[..., : _BLOCK**2].var(axis=2)
-        closeness = shown[row, :, None] * shown[row, ..., None] / (apart[row] + _SLIGHT)
-        closeness[:, np.arange(count), np.arange(count)] = np.finfo(np.float32).eps * shown[row]
-        return np.log(closeness.sum(axis=2) * np.sqrt(detail + _SLIGHT))
+        return vectors[..., : _BLOCK**2].var(axis=2)
 
-    support = np.stack(each(job, support_in, range(rows)))
+    # Plain surfaces match by chance, so a match counts for more the more detail it has.
+    detail = np.stack(each(job, compare, range(rows)))
+    # A subject that lingers is like itself a moment later. The scene comes back after a long time.
+    order = np.arange(count, dtype=np.float32)
+    worth = np.minimum(np.abs(order - order[:, None]) / (_LONG_APART * count), 1)
+    worth += np.finfo(np.float32).eps
+    slight = _slight(apart, worth == worth.max())
+    support = np.vecdot(worth / (apart + slight[..., None]), shown[:, :, None]) * shown
+    support = np.log(support * np.sqrt(detail + slight))
     support += cv2.blur(support, (3, 3)).reshape(support.shape)
 
     winner = support.argmax(axis=2)[..., None, None]
@@ -122,6 +128,12 @@ def commonest(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np
         blend += proxy * weight
         total += weight
     return blend / total
+
+
+def _slight(apart: np.ndarray, is_long_apart: np.ndarray) -> np.ndarray:
+    """For each block, how well the scene around it matches itself at best. Water never does."""
+    best = np.quantile(apart[..., is_long_apart], float(E('Q',0.05)), axis=2).astype(np.float32)
+    return _SLIGHT + E('K',2) * cv2.medianBlur(best, 5)[..., None]
 
 
 def _share_shown(hidden: np.ndarray, blocks: Shape) -> np.ndarray:

@@ -19,32 +19,39 @@ def lift(
     zero: float,
     coefficients: np.ndarray,
     visible: np.ndarray,
+    prior: np.ndarray,
     job: Job,
 ) -> np.ndarray:
     """Regress each pixel of the sampled planes on their coefficients, where it is visible.
 
-    `visible` is samples x rows x columns at any size. Returns rank x height x width.
+    `visible` is samples x rows x columns at any size. `prior` is a basis of that size, which holds
+    where the samples say little. Returns rank x height x width.
     """
     height, width = planes[0].shape
     count, rank = coefficients.shape
-    # Pixels seen in only one kind of light follow the overall brightness in the others.
     ridge = np.full(rank, _RIDGE, np.float32)
     ridge[0] = _NO_RIDGE
+    # The prior is one more sample for each component.
+    design = np.vstack([coefficients, np.diag(np.sqrt(ridge))])
     source_rows = ((np.arange(height) + 0.5) * visible.shape[1] / height).astype(int)
     basis = np.empty((rank, height, width), np.float32)
+    for out, image, pull in zip(basis, prior, np.sqrt(ridge), strict=True):
+        cv2.resize(image * pull, (width, height), out)
     step = max(1, _BAND_PIXELS // width)
 
     def lift_band(top: int) -> None:
         band = slice(top, top + step)
-        targets = np.empty((count, *basis[0, band].shape), np.float32)
-        for target, plane in zip(targets, planes, strict=True):
+        targets = np.empty((count + rank, *basis[0, band].shape), np.float32)
+        for target, plane in zip(targets, planes, strict=False):
             np.subtract(plane[band], np.float32(zero), out=target)
+        targets[count:] = basis[:, band]
         rows, repeats = np.unique(source_rows[band], return_counts=True)
-        coarse = visible[:, rows].reshape(-1, visible.shape[2]).view(np.uint8)
+        coarse = np.pad(visible[:, rows], ((0, rank), (0, 0), (0, 0)), constant_values=True)
+        coarse = coarse.reshape(-1, visible.shape[2]).view(np.uint8)
         weights = cv2.resize(coarse, (width, len(coarse)), interpolation=cv2.INTER_NEAREST_EXACT)
-        weights = np.repeat(weights.reshape(count, -1, width), repeats, axis=1)
+        weights = np.repeat(weights.reshape(len(design), -1, width), repeats, axis=1)
         basis[:, band] = rpca_core.weighted_least_squares(
-            coefficients, targets.reshape(count, -1), weights.reshape(count, -1), ridge=ridge
+            design, targets.reshape(len(design), -1), weights.reshape(len(design), -1)
         ).reshape(rank, -1, width)
 
     each(job, lift_band, range(0, height, step))

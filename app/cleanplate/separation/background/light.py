@@ -1,13 +1,18 @@
-"""Telling light from objects: light keeps the scene's texture, an object replaces it."""
+"""Telling light from objects: light keeps the scene's texture, an object replaces it.
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+A frame's light is a function from a reference's colours to its own: a tone curve and a colour
+matrix that vary evenly across the picture, times a smooth gain. That holds a change of exposure or
+of white balance, a lamp at one side, and a switch to infrared.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import batched
 
 import cv2
 import numpy as np
 
+import rpca_core
 from cleanplate.core.kernels import kernel
 
 f32 = np.float32
@@ -19,16 +24,17 @@ _REACH = 0.08  # of the picture: light varies no faster than this, a subject's s
 _RICH = 10 * _FLAT  # the same, at which a block counts as half textured
 _PLAIN_WEIGHT = 0.05  # of a block with no texture, against 1 more for a textured one
 _LIKENESS_POWER = 8  # so that only blocks that match closely count
-_LEAST_TRUST = 0.02  # of the blocks around; with less, the local gain is the overall one
+_LEAST_TRUST = 0.02  # of the blocks around; with less, the local gain is 1
 _LEAST_SUPPORT, _USUAL_PERCENTILE = 0.1, 90  # a frame is covered below this share of the usual
 _FRAMES_AT_ONCE = 64
-# What light does not explain is past a floor plus so many deviations of the noise, and more where
-# the light is uneven or has changed.
-_BRIGHTNESS_FLOOR, _COLOUR_FLOOR = f32(6), f32(4)  # grey levels
+_TERMS = 11
+_MID_GREY = f32(128)
+_RIDGE = 100  # squared grey levels: pulls the function towards a plain gain
+_ROUNDS = 3  # of reweighting
+# What light does not explain is past a floor plus so many deviations of the noise and the misfit.
+_FLOORS = f32(6), f32(4)  # grey levels of brightness and of colour
 _DEVIATIONS = f32(3.5)
-_UNEVENNESSES = f32(4)  # times the median departure of a block's gain from the frame's
-_OVERSHOOT = f32(1.4)  # times half the change of light
-_SLACK_IN_COLOUR, _LEEWAY_IN_COLOUR = f32(1 / 4), f32(1 / 3)  # shares of those for brightness
+_LEEWAY = f32(0.15)  # share of a change of light by which the function may be off in places
 
 
 @dataclass(frozen=True)
@@ -36,58 +42,62 @@ class Light:
     """How each frame is lit, compared with a reference."""
 
     gain: np.ndarray  # overall brightness, as a factor
+    weights: np.ndarray  # frames x 3 x terms
     local_gain: np.ndarray  # frames x rows x columns
-    tint: np.ndarray  # frames x 2: the overall shift of colour
-    unevenness: np.ndarray  # how much the gain varies across the picture
+    misfit: np.ndarray  # frames x 3: the usual error, in grey levels
+    spread: np.ndarray  # terms x terms: from weights to root-mean-square grey levels
 
     def relit(self, index: int, reference: np.ndarray) -> np.ndarray:
         """A proxy of the reference in the light of one frame."""
-        lit = reference * cv2.resize(self.local_gain[index], reference.shape[:0:-1])
-        lit[1:] += self.tint[index, :, None, None]
-        return lit
+        gain = cv2.resize(self.local_gain[index], reference.shape[:0:-1])
+        return _relit(reference, self.weights[index], gain)
 
-    @contextmanager
-    def undone(self, proxies: Sequence[np.ndarray]) -> Iterator[None]:
-        """Put the proxies in the light of the reference for a while, without copying them."""
-        for proxy, gain, tint in zip(proxies, self.local_gain, self.tint, strict=True):
-            proxy[1:] -= tint[:, None, None]
-            proxy /= cv2.resize(gain, proxy.shape[:0:-1])
-        yield
-        for index, proxy in enumerate(proxies):
-            proxy[:] = self.relit(index, proxy)
+    @property
+    def tint(self) -> np.ndarray:
+        """For each frame, numbers in grey levels that change as its colours do."""
+        return (self.weights[:, 1:] @ self.spread).reshape(len(self.gain), -1)
 
     def unexplained(
         self, index: int, proxy: np.ndarray, reference: np.ndarray, noise: np.ndarray
     ) -> np.ndarray:
         """1 where a frame's proxy differs from the reference by more than noise and light allow."""
         lit = self.relit(index, reference)
-        return _unexplained(proxy, reference, lit, noise, self.unevenness[index])
+        return _unexplained(proxy, reference, lit, noise, self.misfit[index])
+
+
+@kernel
+def _relit(reference: np.ndarray, weights: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """The terms: a constant, brightness squared, and each channel alone, times x and times y."""
+    _, height, width = reference.shape
+    lit = np.empty((len(weights), height, width), np.float32)
+    across = (np.arange(width).astype(np.float32) + f32(0.5)) / f32(width) - f32(0.5)
+    for out in range(len(weights)):
+        w = weights[out]
+        for y in range(height):
+            down = f32((y + 0.5) / height - 0.5)
+            w2, w3, w4 = w[2] + w[8] * down, w[3] + w[9] * down, w[4] + w[10] * down
+            for x in range(width):
+                grey, blue, red = reference[0, y, x], reference[1, y, x], reference[2, y, x]
+                value = w[0] * _MID_GREY + w[1] * grey * grey / _MID_GREY
+                value += w2 * grey + w3 * blue + w4 * red
+                value += (w[5] * grey + w[6] * blue + w[7] * red) * across[x]
+                lit[out, y, x] = value * gain[y, x]
+    return lit
 
 
 @kernel
 def _unexplained(
-    proxy: np.ndarray,
-    reference: np.ndarray,
-    lit: np.ndarray,
-    noise: np.ndarray,
-    unevenness: np.float32,
+    proxy: np.ndarray, reference: np.ndarray, lit: np.ndarray, noise: np.ndarray, misfit: np.ndarray
 ) -> np.ndarray:
     _, height, width = proxy.shape
-    mask = np.empty((height, width), np.uint8)
-    for y in range(height):
-        for x in range(width):
-            known, expected = reference[0, y, x], lit[0, y, x]
-            slack = _UNEVENNESSES * unevenness * (expected + f32(_DARK))
-            # Sky and lamps do not follow the light: allow anything from no change to past the gain.
-            leeway = abs(expected - known) / f32(2)
-            excess = abs(proxy[0, y, x] - (expected + known) / f32(2)) - _OVERSHOOT * leeway
-            colour = max(abs(proxy[1, y, x] - lit[1, y, x]), abs(proxy[2, y, x] - lit[2, y, x]))
-            allowed = _COLOUR_FLOOR + _DEVIATIONS * noise[1, y, x]
-            allowed += _SLACK_IN_COLOUR * slack + _LEEWAY_IN_COLOUR * leeway
-            is_brighter_or_darker = (
-                excess > _BRIGHTNESS_FLOOR + _DEVIATIONS * noise[0, y, x] + slack
-            )
-            mask[y, x] = is_brighter_or_darker | (colour > allowed)
+    mask = np.zeros((height, width), np.uint8)
+    for channel in range(3):
+        kind = min(channel, 1)
+        for y in range(height):
+            for x in range(width):
+                allowed = _FLOORS[kind] + _DEVIATIONS * max(noise[kind, y, x], misfit[channel])
+                allowed += _LEEWAY * abs(lit[channel, y, x] - reference[channel, y, x])
+                mask[y, x] |= abs(proxy[channel, y, x] - lit[channel, y, x]) > allowed
     return mask
 
 
@@ -95,48 +105,69 @@ def measure_light(
     thumbnails: Sequence[np.ndarray], reference: np.ndarray, hidden: np.ndarray | None = None
 ) -> Light:
     """Compare thumbnails with a reference, in the blocks where they show the same thing."""
-    parts = (
-        np.array(part, np.float32) for part in batched(thumbnails, _FRAMES_AT_ONCE, strict=False)
-    )
-    level, energy, _, colour = _compare(reference[None], reference)
+    level, energy, _ = _compare(reference[None], reference)
     textured = energy / (energy + _RICH)
-    levels, _, likeness, colours = map(
-        np.concatenate, zip(*(_compare(part, reference) for part in parts), strict=True)
-    )
-    if hidden is not None:
-        likeness *= _block_means(hidden.view(np.uint8) * np.uint8(255)) == 0
-    weights = likeness**_LIKENESS_POWER * (_PLAIN_WEIGHT + textured) + np.finfo(np.float32).tiny
-    change = np.log(levels / level)
-    typical = _weighted_median(change, weights)
-    excess = change - typical[:, None, None]
-    unevenness = _weighted_median(np.abs(excess), weights)
-    shifts = colours - colour * (levels / level)[:, None]
-    tint = [_weighted_median(shifts[:, channel], weights) for channel in range(2)]
-
-    # A frame that is almost wholly covered takes its light from its neighbours.
-    support = weights.sum(axis=(1, 2))
+    terms = _relit(reference, np.eye(_TERMS, dtype=f32), np.ones_like(reference[0]))
+    design = _sparsely(terms).T.copy()
+    found = []
+    for indices in batched(range(len(thumbnails)), _FRAMES_AT_ONCE, strict=False):
+        frames = np.array([thumbnails[index] for index in indices], f32)
+        levels, _, likeness = _compare(frames, reference)
+        if hidden is not None:
+            likeness *= _block_means(hidden[list(indices)].view(np.uint8) * np.uint8(255)) == 0
+        likeness **= _LIKENESS_POWER
+        trust = likeness * (_PLAIN_WEIGHT + textured) + np.finfo(f32).tiny
+        gain = _weighted_median(levels / level, trust)
+        trust_at = _sparsely(trust.repeat(_BLOCK, axis=1).repeat(_BLOCK, axis=2))
+        weights, misfit = _regression(design, _sparsely(frames), gain, trust_at)
+        lit = np.einsum("ft,tyx->fyx", weights[:, 0], _block_means(terms))
+        # Plain blocks match anything plain, so only textured ones may bend the gain locally.
+        likeness *= textured
+        excess = _blurred(likeness * np.log(levels / (np.maximum(lit, 0) + 1)))
+        local_gain = np.exp(excess / (_blurred(likeness) + _LEAST_TRUST))
+        found.append((trust.sum(axis=(1, 2)), local_gain, gain, weights, misfit))
+    support, local_gain, *overall = map(np.concatenate, zip(*found, strict=True))
+    # A frame that is almost wholly covered takes its light from the nearest that is not.
     seen = np.flatnonzero(support > _LEAST_SUPPORT * np.percentile(support, _USUAL_PERCENTILE))
-    typical, unevenness, blue, red = (
-        np.interp(np.arange(len(support)), seen, values[seen]).astype(np.float32)
-        for values in (typical, unevenness, *tint)
-    )
-    # Plain blocks match anything plain, so only textured ones may bend the gain locally.
-    trust = likeness**_LIKENESS_POWER * textured
-    local = _blurred(trust * (change - typical[:, None, None])) / (_blurred(trust) + _LEAST_TRUST)
-    local_gain = np.exp(typical[:, None, None] + local).astype(np.float32)
-    return Light(np.exp(typical), local_gain, np.column_stack([blue, red]), unevenness)
+    nearest = seen[np.searchsorted((seen[:-1] + seen[1:]) / 2, np.arange(len(support)))]
+    gain, weights, misfit = (values[nearest] for values in overall)
+    spread = np.linalg.qr(design / np.sqrt(len(design)), "r").T
+    return Light(gain, weights, local_gain[nearest].astype(f32), misfit, spread)
+
+
+def _regression(
+    design: np.ndarray, frames: np.ndarray, gain: np.ndarray, trust: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's weights and misfit. Pixels that fit badly lose their say round by round."""
+    plain = (gain[:, None, None] * np.eye(3, _TERMS, 2)).astype(f32)
+    rest = frames - plain @ design.T
+    targets, errors, say = rest.reshape(-1, len(design)).T.copy(), np.abs(rest), trust
+    for _ in range(_ROUNDS):
+        size = errors.sum(axis=1)
+        usual = (np.vecdot(size, say) / say.sum(axis=1))[:, None]
+        say = trust / (1 + np.square(size / (usual + 1))) ** 2 + np.finfo(f32).tiny
+        change = rpca_core.weighted_least_squares(
+            design, targets, say.repeat(3, axis=0).T, ridge=_RIDGE
+        ).T.reshape(plain.shape)
+        errors = np.abs(rest - change @ design.T)
+    return plain + change, np.vecdot(errors, say[:, None]) / say.sum(axis=1, keepdims=True)
+
+
+def _sparsely(images: np.ndarray) -> np.ndarray:
+    """Every fourth pixel of the whole blocks, in a row."""
+    rows, columns = (side // _BLOCK * _BLOCK for side in images.shape[-2:])
+    return images[..., :rows:2, :columns:2].reshape(*images.shape[:-2], -1)
 
 
 def _compare(thumbnails: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Per block: brightness, texture energy, likeness to the reference's texture, and colour."""
-    means = _block_means(thumbnails)
-    level = np.maximum(means[:, 0], 0) + 1
+    """Per block: brightness, texture energy, and likeness to the reference's texture."""
+    level = np.maximum(_block_means(thumbnails[:, 0]), 0) + 1
     texture, known = _texture(thumbnails[:, 0]), _texture(reference[:1])
     energy, known_energy, shared = (
         _BLOCK**2 * _block_means(product) for product in (texture**2, known**2, texture * known)
     )
     likeness = np.clip((2 * shared + _FLAT) / (energy + known_energy + _FLAT), 0, 1)
-    return level, energy, likeness, means[:, 1:]
+    return level, energy, likeness
 
 
 def _texture(frames: np.ndarray) -> np.ndarray:

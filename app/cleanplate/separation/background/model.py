@@ -23,6 +23,7 @@ class Canvas:
     basis: np.ndarray  # rank x 3 x height x width
     noise: np.ndarray  # 2 x height x width: brightness and colour
     solution: Solution
+    boost: float = 1  # its values are a proxy's times this
 
     def seen_from(self, index: int, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
         """A frame's background and its noise."""
@@ -34,7 +35,7 @@ class Canvas:
     def low_rank(self, index: int, shape: Shape) -> np.ndarray:
         """A frame's column of L, as that frame sees it."""
         column = combined(self.solution.coefficients[index], self.solution.images)
-        return self.camera.to_frame(column, index, shape)
+        return self.camera.to_frame(column, index, shape) / self.boost
 
 
 @dataclass(frozen=True)

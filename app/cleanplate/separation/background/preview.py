@@ -19,10 +19,10 @@ def preview_frames(format: PictureFormat) -> int:
 def preview_of(pictures: Sequence[Picture]) -> Picture:
     """The median of a few pictures from all over the clip."""
     planes = zip(*(picture.planes for picture in pictures), strict=True)
-    return Picture(tuple(_median(list(plane)) for plane in planes), pictures[0].format)
+    return Picture(tuple(median_of(list(plane)) for plane in planes), pictures[0].format)
 
 
-def _median(planes: list[np.ndarray]) -> np.ndarray:
+def median_of(planes: list[np.ndarray]) -> np.ndarray:
     # Sinking the largest values one by one is many times faster than np.median on so few.
     for last in range(len(planes) - 1, len(planes) // 2 - 1, -1):
         for i in range(last):

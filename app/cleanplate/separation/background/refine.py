@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-import cv2
+import cv2,os
+E=lambda k,d:float(os.environ.get(k,d))
 import numpy as np
 
 from cleanplate.core.job import Job
@@ -12,7 +13,7 @@ from cleanplate.separation.background.initialization import OUT_OF_SIGHT
 from cleanplate.separation.background.lift import lift
 from cleanplate.separation.background.light import Light
 from cleanplate.separation.background.samples import Samples
-from cleanplate.separation.foreground.labelling import covered
+from cleanplate.separation.foreground.labelling import covered, without_light
 from cleanplate.separation.measures import Spread, grown, with_wobble
 
 _SPECK = 5  # pixels of a proxy; a smaller suspect must stand out more
@@ -28,6 +29,7 @@ class Refined:
     basis: np.ndarray
     noise: np.ndarray
     visible: np.ndarray  # samples x height x width
+    prior: np.ndarray  # the basis that the light alone would give
 
 
 def refine(
@@ -43,16 +45,25 @@ def refine(
     gains = light.gain[samples.indices]
     speck_noise = _SPECK_NOISE * with_wobble(initial_noise, initial)
 
+    prior = np.zeros((coefficients.shape[1], *initial.shape), np.float32)
+    mixed = np.linalg.pinv(coefficients).astype(np.float32)
+    for shares, index in zip(mixed.T, samples.indices, strict=True):
+        lit = light.relit(index, initial).reshape(-1, initial.shape[2])
+        for image, share in zip(prior.reshape(-1, *lit.shape), shares.tolist(), strict=True):
+            cv2.scaleAdd(lit, share, image, image)
+
     def suspects(index: int, proxy: np.ndarray) -> np.ndarray:
         broad = cv2.medianBlur(light.unexplained(index, proxy, initial, initial_noise), _SPECK)
+        broad = without_light(broad, proxy, light.relit(index, initial)) if E("WL",1) else broad
         return broad | light.unexplained(index, proxy, initial, speck_noise)
 
     def lift_without(masks: list[np.ndarray]) -> Refined:
         visible = np.stack([grown(mask, _MARGIN) == 0 for mask in masks])
         visible &= ~samples.hidden
         _show_unseen(visible, samples.hidden, proxies, gains, initial)
-        basis = np.stack([lift(proxies[:, c], 0, coefficients, visible, job) for c in range(3)], 1)
-        return Refined(basis, _noise(proxies, coefficients, basis, visible), visible)
+        planes = (lift(proxies[:, c], 0, coefficients, visible, prior[:, c], job) for c in range(3))
+        basis = np.stack(list(planes), axis=1)
+        return Refined(basis, _noise(proxies, coefficients, basis, visible), visible, prior)
 
     first = lift_without(each(job, suspects, samples.indices, proxies))
     noise = with_wobble(first.noise, initial)

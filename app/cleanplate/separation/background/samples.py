@@ -16,6 +16,9 @@ from cleanplate.separation.shots.scan import Window
 from cleanplate.separation.shots.stretches import Steady
 
 _AMPLE_SAMPLES = 24
+_USUAL_CONTRAST = 170  # grey levels from a picture's darkest part to its brightest
+_EXTREMES = 0.005  # share of the picture in each of those parts
+_MOST_BOOST = 4  # past it, the steps of eight bits would pass for subjects
 _LIKE_LIGHT = 0.4  # the logarithm of a gain
 _DIFFERENT = 10  # grey levels
 _LIKE_SCENE = 0.25  # share of the picture that may be different
@@ -28,6 +31,7 @@ class Samples:
     indices: np.ndarray  # which thumbnails the samples belong to
     proxies: np.ndarray  # on the canvas
     hidden: np.ndarray  # samples x height x width: out of view, or known to be covered
+    boost: float = 1  # by which thumbnails and proxies were multiplied, to have the usual contrast
 
     def unseen(self, index: int) -> np.ndarray:
         """The part of a thumbnail that its frame does not reach."""
@@ -72,7 +76,17 @@ def samples_of(
     )
     hidden = np.stack([camera.unseen(index, proxies.shape[2:]) for index in indices])
     hidden &= ~hidden.all(axis=0)  # there the frames' repeated edges are the best guess
-    return Samples(camera, thumbnails, np.array(indices), proxies, hidden), pictures
+    if (boost := _boost_for(proxies)) > 1:
+        proxies *= boost
+        thumbnails = [thumbnail * boost for thumbnail in thumbnails]
+    return Samples(camera, thumbnails, np.array(indices), proxies, hidden, boost), pictures
+
+
+def _boost_for(proxies: np.ndarray) -> float:
+    """What brings dim or hazy footage to the contrast for which grey levels are stated."""
+    ends = np.quantile(proxies[:, 0, ::4, ::4], [_EXTREMES, 1 - _EXTREMES], axis=(1, 2))
+    contrast = np.quantile(ends[1] - ends[0], 0.75)
+    return float(np.clip(_USUAL_CONTRAST / max(contrast, 1), 1, _MOST_BOOST))
 
 
 def thumbnails_on_canvas(

@@ -73,7 +73,7 @@ def _decide(
         shade = shade_of(proxy, background, noise)
         mask = likeliest_mask(discounted(plain, detail, shade), proxy)
         mask |= _dull_subjects(Components((plain > 0).view(np.uint8), proxy, background), mask)
-        mask = _without_light(Components(mask, proxy, background))
+        mask = without_light(mask, proxy, background)
     return _without_holes(mask, proxy, background)
 
 
@@ -118,8 +118,9 @@ def _dull_subjects(changed: Components, mask: np.ndarray) -> np.ndarray:
     )
 
 
-def _without_light(found: Components) -> np.ndarray:
+def without_light(mask: np.ndarray, proxy: np.ndarray, background: np.ndarray) -> np.ndarray:
     """A patch of light has no outline: it fades out, or ends at an edge that the scene had."""
+    found = Components(mask, proxy, background)
     return found.mask((found.sharpness >= _FAINTEST_OUTLINE) | (found.colour > _NEW_COLOUR))
 
 

@@ -14,6 +14,7 @@ from cleanplate.separation.proxy import proxy_of, proxy_shape, resized_proxy
 from cleanplate.separation.registration.odometry.odometry import Fix, Odometry
 from cleanplate.separation.registration.poses import STILL, travel
 from cleanplate.separation.shots import cuts
+from cleanplate.separation.shots.repeats import Repeats, is_blank
 from cleanplate.separation.shots.sampling import least_needed, most_samples
 
 WINDOW_FRAMES = 1600  # the last window of a shot may be half as long again
@@ -24,6 +25,7 @@ _USUAL_SOLVER_SIZE = 64  # pixels, for which those lengths hold
 _UNMOVED = Fix(STILL, registered=True)
 _LIGHT_STEP = 0.12  # the logarithm of a gain
 _DARK = 8  # grey levels; keeps steps near black from being many
+_MOST_OF_ONE_PICTURE = 3  # samples: enough to be witnesses, too few to outvote the rest
 _SAMPLES_A_LIGHT = 5  # one more is kept for a change of light for each so many
 
 
@@ -40,6 +42,7 @@ class Window:
     times: list[Fraction] = field(default_factory=list)
     thumbnails: list[np.ndarray] = field(default_factory=list)
     fixes: list[Fix] = field(default_factory=list)
+    is_fresh: list[bool] = field(default_factory=list)  # neither blank nor a repeat
     samples: dict[int, Picture] = field(default_factory=dict)  # by index in the window
     origin: int = 0  # frames that were gathered before it, and split off
     # The first frame at each level of brightness, so that a brief change of light is sampled too.
@@ -52,10 +55,20 @@ class Window:
     def poses(self) -> np.ndarray:
         return np.stack([fix.pose for fix in self.fixes])
 
-    def add(self, frame: Frame, thumbnail: np.ndarray, fix: Fix) -> None:
+    @property
+    def counted(self) -> np.ndarray:
+        """The frames that say what is typical."""
+        return np.array(self.is_fresh) | (not any(self.is_fresh))
+
+    def add(self, frame: Frame, thumbnail: np.ndarray, fix: Fix, repeats: int) -> None:
         most = most_samples(frame.picture.format)
         self.samples[len(self)] = frame.picture
-        if len(self.samples) > most:
+        if (
+            len(same := [i for i in self.samples if i >= len(self) - repeats])
+            > _MOST_OF_ONE_PICTURE
+        ):
+            del self.samples[least_needed(same, self.origin)]
+        elif len(self.samples) > most:
             del self.samples[least_needed(self.samples, self.origin)]
         level = round(math.log(max(cv2.mean(thumbnail[0])[0], 0) + _DARK) / _LIGHT_STEP)
         if len(self.by_light) < most // _SAMPLES_A_LIGHT:
@@ -63,6 +76,7 @@ class Window:
         self.times.append(frame.time)
         self.thumbnails.append(thumbnail.astype(np.float16))
         self.fixes.append(fix)
+        self.is_fresh.append(not repeats and not is_blank(thumbnail))
 
     def drop_samples(self) -> None:
         self.samples.clear()
@@ -78,6 +92,7 @@ class Window:
             times=self.times[start:stop],
             thumbnails=self.thumbnails[start:stop],
             fixes=self.fixes[start:stop],
+            is_fresh=self.is_fresh[start:stop],
             samples={i - start: p for i, p in self.samples.items() if start <= i < stop},
             by_light={
                 k: (i - start, p) for k, (i, p) in self.by_light.items() if start <= i < stop
@@ -97,7 +112,7 @@ def scan(
 ) -> Iterator[Window]:
     """Windows in order. Within a shot, each overlaps the one before it."""
     window = Window(0, is_video)
-    odometry = None
+    odometry, repeats, was_blank = None, Repeats(), False
     # Larger thumbnails get shorter windows, in about the same memory.
     length = int(
         np.clip(
@@ -109,7 +124,8 @@ def scan(
     for reduced, cut in _with_cuts(_reduced(frame, solver_size) for frame in frames):
         fix = odometry.follow(reduced.brightness) if odometry else _UNMOVED
         # A fast pan changes the picture as much as a cut does, but can be followed.
-        cut = cut and is_video and not (odometry and fix.connected)
+        is_followed = odometry and fix.connected and not was_blank
+        cut, was_blank = cut and is_video and not is_followed, is_blank(reduced.thumbnail)
         fix = _UNMOVED if cut else fix
         travelled = not cut and _leaves(window, fix)
         if cut or travelled:
@@ -118,7 +134,8 @@ def scan(
             window = Window(window.first + len(window), is_video, after_cut=cut, travels=travelled)
         if steadying and (cut or odometry is None):
             odometry = Odometry(reduced.brightness)
-        window.add(reduced.frame, reduced.thumbnail, fix)
+        shown = repeats.before(reduced.brightness) if is_video else 0
+        window.add(reduced.frame, reduced.thumbnail, fix, shown)
         if len(window) == length * 3 // 2:
             *earlier, window = _split_at_dissolves(window)
             yield from earlier
