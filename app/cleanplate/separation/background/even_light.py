@@ -18,20 +18,28 @@ _STANDARD = 0.25  # share of the samples, at either end, that set a standard
 _LEAST_KEPT = 0.3  # of the standard's brightness, and of its colour for that brightness
 _PARTIAL = 0.05  # share of the canvas that is hidden
 _DARK = 8  # grey levels; keeps ratios of near-black pictures tame
+_FEW = 9  # samples
+_SAME = 20  # grey levels
 _MOST_BLUR = 1  # pixels of a proxy
 
 
 def evenly_lit(samples: Samples, job: Job) -> tuple[list[np.ndarray], np.ndarray]:
     """The proxies and hidden parts of those samples whose light can be undone.
 
-    Nothing brings back what is lost in the dark, drained of its colour, burnt out or blurred.
+    Nothing brings back what is lost in the dark, burnt out or blurred. A sample that is drained of
+    its colour, as by infrared, borrows that of the others.
     """
     thumbnails = np.array([samples.thumbnails[index] for index in samples.indices], np.float32)
     masks = (mask.view(np.uint8) * np.uint8(255) for mask in samples.hidden)
     unseen = np.stack([resized(mask, thumbnails.shape[2:]) > 0 for mask in masks])
     # Only samples of one view can stand in for each other.
-    usable = np.flatnonzero(_is_vivid(thumbnails) | (unseen.mean(axis=(1, 2)) > _PARTIAL))
-    reference = commonest(list(thumbnails[usable]), unseen[usable], job)
+    is_partial = unseen.mean(axis=(1, 2)) > _PARTIAL
+    brightness = np.median(thumbnails[:, 0], axis=(1, 2)).clip(0) + _DARK
+    usable = np.flatnonzero(_is_ample(brightness) | is_partial)
+    colour = thumbnails[usable, 1:].std(axis=(2, 3)).sum(axis=1) + 1
+    has_colour = _is_ample(colour / brightness[usable]) | is_partial[usable]
+    vivid = usable[has_colour]
+    reference = commonest(list(thumbnails[vivid]), unseen[vivid], job)
     lights = each(job, lambda at: measure_light([reference], thumbnails[at], unseen[at, None]), usable)
     proxies = each(job, lambda light, at: light.relit(0, samples.proxies[at]), lights, usable)
 
@@ -39,15 +47,13 @@ def evenly_lit(samples: Samples, job: Job) -> tuple[list[np.ndarray], np.ndarray
     gains = np.array([1 / light.gain[0] for light in lights])
     for at in np.flatnonzero(gains > _BRIGHTER * np.quantile(gains, _STANDARD)):
         hidden[at] |= samples.proxies[usable[at], 0] > _BURNT * samples.boost
-    usual = median_of([proxy[0] for proxy in proxies[:: len(proxies) // 9 + 1]])
-    is_sharp = np.array(each(job, lambda proxy: blur_in(proxy[0], usual) <= _MOST_BLUR, proxies))
+    few = list(compress(proxies, has_colour))[:: len(vivid) // _FEW + 1]
+    usual = np.stack([median_of(list(planes)) for planes in zip(*few, strict=True)])
+    for grey in compress(proxies, ~has_colour):
+        np.copyto(grey[1:], usual[1:], where=np.abs(grey[0] - usual[0]) < _SAME)
+    is_sharp = np.array(each(job, lambda proxy: blur_in(proxy[0], usual[0]) <= _MOST_BLUR, proxies))
     return list(compress(proxies, is_sharp)), hidden[is_sharp]
 
 
-def _is_vivid(thumbnails: np.ndarray) -> np.ndarray:
-    brightness = np.median(thumbnails[:, 0], axis=(1, 2)).clip(0) + _DARK
-    colour = thumbnails[:, 1:].std(axis=(2, 3)).sum(axis=1)
-    is_vivid = np.ones(len(thumbnails), bool)
-    for kept in brightness, (colour + 1) / brightness:
-        is_vivid &= kept >= _LEAST_KEPT * np.quantile(kept[is_vivid], 1 - _STANDARD)
-    return is_vivid
+def _is_ample(amounts: np.ndarray) -> np.ndarray:
+    return amounts >= _LEAST_KEPT * np.quantile(amounts, 1 - _STANDARD)
