@@ -40,8 +40,6 @@ def separate(
     job.report("Opening the clip")
     source = open_source(Path(path))
     try:
-        if source.set_up:
-            job.report(source.set_up)
         if job.on_preview and (few := _spread(source, preview_frames(source.format), settings)):
             job.on_preview(preview_of(few))
         scene = _model(source, settings, _given_background(source, settings, job), job)

@@ -49,13 +49,8 @@ def resized_proxy(proxy: np.ndarray, shape: Shape) -> np.ndarray:
 @cache
 def to_proxy_colours(format: PictureFormat) -> np.ndarray:
     """The 3 x 3 matrix from stored values, less their zeros, to a proxy's."""
-    grey = np.diag([1, 0, 0])
-    mixes: dict[str, np.ndarray] = {
-        "yuv420": np.eye(3),
-        "rgb": _RGB_TO_PROXY,
-        "grey": grey,
-    }
-    return (mixes[format.layout] * 255 / format.contrast).astype(np.float32)
+    mixes: dict[str, np.ndarray] = {"rgb": _RGB_TO_PROXY, "grey": np.diag([1, 0, 0])}
+    return (mixes.get(format.layout, np.eye(3)) * 255 / format.contrast).astype(np.float32)
 
 
 def proxy_of(picture: Picture, shape: Shape) -> np.ndarray:
