@@ -138,3 +138,34 @@ def passing_square(count=20, width=WIDTH, height=HEIGHT):
         left = index * (width - 16) // count // 2 * 2
         mask[24:40, left : left + 16] = True
     return scene, np.where(masks[..., None], np.uint8([220, 30, 30]), scene), masks
+
+
+def write_planes(path, frames, pixels, **tags):
+    """Lossless video of the very values given: for each frame, its planes in FFmpeg's order."""
+    with av.open(f"file:{path}", "w") as container:
+        stream = container.add_stream("ffv1", RATE)
+        context = stream.codec_context
+        (context.height, context.width), context.pix_fmt = frames[0][0].shape, pixels
+        for name, value in tags.items():
+            setattr(context, name, value)
+        for number, planes in enumerate(frames):
+            frame = av.VideoFrame(context.width, context.height, pixels)
+            for memory, plane in zip(frame.planes, planes, strict=True):
+                _view(memory, plane.dtype)[:] = plane
+            for name, value in tags.items():
+                setattr(frame, name, value)
+            frame.pts = number
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def read_planes(path):
+    """The first frame of a deep video, and its planes."""
+    with av.open(f"file:{path}") as container:
+        frame = next(container.decode(video=0))
+    return frame, [_view(plane, np.uint16).astype(int) for plane in frame.planes]
+
+
+def _view(plane, dtype):
+    return np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]

@@ -19,7 +19,15 @@ from cleanplate.core.settings import Settings
 from cleanplate.export import writers
 from cleanplate.export.compositing import Compositor
 from cleanplate.media import open_source
-from media_files import RATE, beep_times, passing_square, read_video, write_video
+from media_files import (
+    RATE,
+    beep_times,
+    passing_square,
+    read_planes,
+    read_video,
+    write_planes,
+    write_video,
+)
 
 SCENE, FRAMES, MASKS = passing_square()
 RED = (220, 30, 30)
@@ -118,6 +126,27 @@ def test_cutouts_have_real_alpha(everything):
     for pictures in (movie, stills):
         assert np.array_equal(pictures[..., 3], MASKS * 255)
         assert distance(pictures[0, 30:34, 6:10, :3], RED) < 2
+
+
+@pytest.mark.parametrize("pixels", ["yuv422p10le", "yuv444p10le"])
+def test_a_cutout_keeps_the_depth_chroma_and_colour_of_its_source(tmp_path, pixels):
+    luma = np.tile(400 + np.arange(96, dtype=np.uint16) // 16, (64, 1))  # steps that 8 bits lose
+    chroma = np.full((64, 48 if "422" in pixels else 96), 500, np.uint16)
+    chroma[::2] = 560  # stripes that 4:2:0 loses
+    tags = {"colorspace": 9, "color_primaries": 9, "color_trc": 18}
+    path = write_planes(tmp_path / "deep.mkv", [[luma, chroma, chroma]] * 2, pixels, **tags)
+    frame, planes = read_planes(write(path, "cutout", masks=MASKS | True)["cutout"])
+    assert {name: getattr(frame, name) for name in tags} == tags
+    assert distance(planes[0] / 4, luma) < 0.3  # the decoder gives 12 bits
+    assert distance(planes[1] / 4, chroma[:, :1]) < 2
+
+
+def test_video_in_the_colour_of_pal_keeps_its_tags(tmp_path):
+    tags = {"colorspace": 6, "color_primaries": 5, "color_trc": 5}
+    path = write_video(tmp_path / "pal.mp4", FRAMES, tags=tags)
+    with av.open(write(path, "foreground")["foreground"]) as container:
+        codec = container.streams.video[0].codec_context
+        assert {name: getattr(codec, name) for name in tags} == tags
 
 
 def test_soft_alpha_is_straight(clip):

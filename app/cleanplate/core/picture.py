@@ -1,39 +1,64 @@
-"""Pictures, kept in the planes that their decoder gave them."""
+"""Pictures, kept at the depth and in the planes and colour that their decoder gave them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
-from typing import Literal
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
-_RED_AND_BLUE_IN_LUMA = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722)}
-_VIDEO_LEVELS, _NEUTRAL = (16, 235), 128  # of Y, and of U and V
+from cleanplate.core.colour import BT2020, Colour
+lazy from cleanplate.core import colour_table
+
+_RED_AND_BLUE_IN_LUMA = {
+    "bt601": (0.299, 0.114),
+    "bt709": (0.2126, 0.0722),
+    "bt2020": (0.2627, 0.0593),
+}
+_VIDEO_LEVELS, _NEUTRAL = (16, 235), 128  # of 8-bit Y, and of U and V
 
 type Shape = tuple[int, int]  # rows, columns
+type Levels = tuple[int, int]  # the stored values of black and of white
+type Layout = Literal["yuv420", "yuv422", "yuv444", "rgb", "grey"]
+type Bits = Literal[8, 16]
+type Matrix = Literal["bt601", "bt709", "bt2020"]
+
+
+class WorkingLevels(NamedTuple):
+    black: tuple[int, ...]  # its stored value in each plane
+    contrast: int  # the stored steps from there to white
 
 
 @dataclass(frozen=True)
 class PictureFormat:
     """What all the pictures of one clip share. They are upright and their pixels are square.
 
-    `yuv420` is 8-bit limited-range Y, U and V, with U and V at half size, rounded up.
-    `rgb` (three planes) and `grey` (one) have 8 or 16 bits; `levels` are the stored values that
-    a screen shows as black and as white.
+    Y, U and V have the limited range; in 16 bits their values are 256 times those of 8 bits. Only
+    `yuv420` has smaller planes: U and V at half size, rounded up. `yuv422` keeps its own samples in
+    the even columns of full-size planes, and their means in between.
+
+    `levels` are the RGB or grey values that a screen shows as black and as white. Dim or flat
+    pictures have `working_levels` too, which only the separation goes by.
     """
 
     width: int
     height: int
-    layout: Literal["yuv420", "rgb", "grey"]
-    bits: Literal[8, 16] = 8
-    matrix: Literal["bt601", "bt709"] = "bt709"
-    levels: tuple[int, int] = (0, 255)
+    layout: Layout
+    bits: Bits = 8
+    matrix: Matrix = "bt709"
+    levels: Levels = (0, 255)
+    working_levels: WorkingLevels | None = None
+    colour: Colour = Colour()
 
     @property
     def pixels(self) -> int:
         return self.width * self.height
+
+    @property
+    def is_yuv(self) -> bool:
+        return self.layout.startswith("yuv")
 
     @property
     def dtype(self) -> np.dtype:
@@ -42,7 +67,7 @@ class PictureFormat:
     @property
     def plane_shapes(self) -> tuple[Shape, ...]:
         full, half = (self.height, self.width), ((self.height + 1) // 2, (self.width + 1) // 2)
-        return {"yuv420": (full, half, half), "rgb": (full,) * 3, "grey": (full,)}[self.layout]
+        return {"yuv420": (full, half, half), "grey": (full,)}.get(self.layout, (full,) * 3)
 
     @property
     def bytes(self) -> int:
@@ -50,16 +75,20 @@ class PictureFormat:
 
     @property
     def black(self) -> tuple[int, ...]:
-        """Its stored value in each plane."""
-        if self.layout == "yuv420":
-            return _VIDEO_LEVELS[0], _NEUTRAL, _NEUTRAL
-        return (self.levels[0],) * len(self.plane_shapes)
+        """Its stored value in each plane, as the separation takes it."""
+        return self._working.black
 
     @property
     def contrast(self) -> int:
-        """The stored steps from black to white."""
-        black, white = _VIDEO_LEVELS if self.layout == "yuv420" else self.levels
-        return white - black
+        """The stored steps from black to white, as the separation takes them."""
+        return self._working.contrast
+
+    @property
+    def _working(self) -> WorkingLevels:
+        black, white = video_levels(self.bits) if self.is_yuv else self.levels
+        rest = _NEUTRAL << self.bits - 8 if self.is_yuv else black
+        plain = WorkingLevels((black, rest, rest)[: len(self.plane_shapes)], white - black)
+        return self.working_levels or plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,26 +102,29 @@ class Picture:
     def from_array(cls, array: np.ndarray) -> Picture:
         """From height x width x 3 RGB or height x width grey, in 8 or 16 bits."""
         height, width = array.shape[:2]
-        format = PictureFormat(width, height, "grey" if array.ndim == 2 else "rgb")
-        if array.dtype == np.uint16:
-            format = replace(format, bits=16, levels=(0, 65535))
+        bits: Bits = 16 if array.dtype == np.uint16 else 8
+        layout: Layout = "grey" if array.ndim == 2 else "rgb"
+        format = PictureFormat(width, height, layout, bits, levels=full_levels(bits))
         return cls(tuple(cv2.split(array)), format)
 
+    def to_own_array(self) -> np.ndarray:
+        """Height x width x 3 RGB, or height x width if grey, at the source's depth and colour."""
+        format = self.format
+        if not format.is_yuv:
+            return self.planes[0] if format.layout == "grey" else cv2.merge(self.planes)
+        full = cv2.merge(_with_chroma(self.planes, "yuv444"))
+        return cv2.transform(full, _yuv_to_rgb(format.matrix, format.bits))
+
     def to_array(self) -> np.ndarray:
-        """Height x width x 3 RGB, or height x width if grey, at the source's own depth."""
-        if self.format.layout == "grey":
-            return self.planes[0]
-        if self.format.layout == "rgb":
-            return cv2.merge(self.planes)
-        luma, *chroma = self.planes
-        full = cv2.merge([luma, *(doubled(plane, luma.shape) for plane in chroma)])
-        return cv2.transform(full, _yuv_to_rgb(self.format.matrix))
+        """The same in an ordinary screen's colour, so that HDR is tone-mapped."""
+        return self.format.colour.to_standard(self.to_own_array())
 
     def to_display(self) -> np.ndarray:
         """Height x width x 3 RGB in 8 bits, stretched between the format's levels."""
-        array = self.to_array()
-        if self.format.bits != 8 or self.format.levels != (0, 255):
-            array = relevelled(array, self.format.levels, (0, 255), 8)
+        picture = for_video(self) if _takes_table(self.format) else self
+        array, format = picture.to_array(), picture.format
+        if format.bits != 8 or format.levels != (0, 255):
+            array = relevelled(array, format.levels, (0, 255), 8)
         return array if array.ndim == 3 else cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
 
 
@@ -104,43 +136,74 @@ class Frame:
     picture: Picture
 
 
+def full_levels(bits: int) -> Levels:
+    return 0, 2**bits - 1
+
+
+def video_levels(bits: int) -> Levels:
+    """Of Y."""
+    return _VIDEO_LEVELS[0] << bits - 8, _VIDEO_LEVELS[1] << bits - 8
+
+
 def fit(picture: Picture, like: PictureFormat, *, cover: bool = False) -> Picture:
     """The picture in another format, undistorted: between black bars, or cropped to cover it."""
-    if picture.format == like:
+    old = picture.format
+    if old == like:
         return picture
-    array = _resized(picture.to_array(), like.width, like.height, cover)
-    if array.ndim == 2 and like.layout == "yuv420":
-        black, white = picture.format.levels
-        if black > 0 or white < np.iinfo(array.dtype).max:
-            array = np.clip(array, black, white)
-        neutral = np.full(like.plane_shapes[1], _NEUTRAL, like.dtype)
-        return Picture(
-            (relevelled(array, (black, white), _VIDEO_LEVELS, 8), neutral, neutral), like
-        )
+    array = picture.to_own_array() if old.colour == like.colour else picture.to_array()
+    array = _resized(array, like.width, like.height, cover)
+    if array.ndim == 2 and like.is_yuv and not like.colour.needs_converting:
+        return _grey_as_yuv(array, old.levels, like)
     # Stored values of one depth stay as they are: they may be measurements.
-    is_stretched = like.layout == "yuv420" and picture.format.levels != like.levels
-    if picture.format.bits != like.bits or is_stretched:
-        array = relevelled(array, picture.format.levels, like.levels, like.bits)
+    if old.bits != like.bits or (like.is_yuv and old.levels != like.levels):
+        array = relevelled(array, old.levels, like.levels, like.bits)
     if array.ndim == 3 and like.layout == "grey":
         array = cv2.cvtColor(array, cv2.COLOR_RGB2GRAY)
-    elif array.ndim == 2 and like.layout == "rgb":
+    elif array.ndim == 2 and like.layout != "grey":
         array = cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
-    if like.layout != "yuv420":
+    if old.colour != like.colour:
+        array = like.colour.from_standard(array)
+    if not like.is_yuv:
         return Picture(tuple(cv2.split(array)), like)
-    forward = np.linalg.inv(np.vstack([_yuv_to_rgb(like.matrix), [0, 0, 0, 1]]))[:3]
-    luma, *chroma = cv2.split(cv2.transform(array, forward))
-    return Picture((luma, *map(halved, chroma)), like)
+    forward = np.linalg.inv(np.vstack([_yuv_to_rgb(like.matrix, like.bits), [0, 0, 0, 1]]))[:3]
+    return Picture(_with_chroma(cv2.split(cv2.transform(array, forward)), like.layout), like)
 
 
 def video_format(format: PictureFormat) -> PictureFormat:
     """The format that `for_video` gives."""
-    is_video = format.layout == "yuv420"
-    return format if is_video else PictureFormat(format.width, format.height, "yuv420")
+    keeps_matrix = format.is_yuv and not format.colour.needs_converting
+    matrix = format.matrix if keeps_matrix else "bt709"
+    return PictureFormat(
+        format.width, format.height, "yuv420", matrix=matrix, colour=format.colour.standard
+    )
 
 
 def for_video(picture: Picture) -> Picture:
-    """The picture as it is displayed, in the planes that video encoders take."""
-    return fit(picture, video_format(picture.format))
+    """The picture as it is displayed, in the 8-bit 4:2:0 planes that any player takes."""
+    old, new = picture.format, video_format(picture.format)
+    if old == new or not old.is_yuv:
+        return fit(picture, new)
+    planes = _with_chroma(picture.planes, "yuv420")
+    if _takes_table(old):
+        table = _table_for(old.matrix, old.colour)
+        return Picture(colour_table.looked_up([_at_depth(p, 16) for p in planes], table), new)
+    return Picture(tuple(_at_depth(plane, 8) for plane in planes), new)
+
+
+def editing_format(format: PictureFormat) -> PictureFormat:
+    """YUV that loses none of a format's depth, chroma or colour."""
+    if format.is_yuv:
+        return format
+    matrix: Matrix = "bt2020" if format.colour.primaries == BT2020 else "bt709"
+    return PictureFormat(
+        format.width, format.height, "yuv444", 16, matrix, full_levels(16), colour=format.colour
+    )
+
+
+def _at_depth(plane: np.ndarray, bits: int) -> np.ndarray:
+    """A plane of Y, U or V in so many bits."""
+    old = 8 * plane.itemsize
+    return plane if old == bits else relevelled(plane, (0, 2**old), (0, 2**bits), bits)
 
 
 def evened(plane: np.ndarray) -> np.ndarray:
@@ -161,11 +224,27 @@ def doubled(plane: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(plane, None, fx=2, fy=2)[: shape[0], : shape[1]]
 
 
-def levels_of(samples: Sequence[np.ndarray]) -> tuple[int, int]:
-    """Display levels for measured values, which a few hot or dead pixels do not move."""
-    values = np.concatenate([sample.ravel()[:: sample.size // 250_000 | 1] for sample in samples])
-    black, white = np.quantile(values, [1e-4, 1 - 1e-4], method="nearest").tolist()
-    return (black, white) if white > black else (0, max(white, 1))
+def relevelled(
+    array: np.ndarray, old: tuple[float, float], new: tuple[float, float], bits: int
+) -> np.ndarray:
+    gain = (new[1] - new[0]) / (old[1] - old[0])
+    depth = cv2.CV_8U if bits == 8 else cv2.CV_16U
+    return cv2.addWeighted(array, gain, array, 0, new[0] - old[0] * gain, dtype=depth)
+
+
+def _with_chroma(planes: Sequence[np.ndarray], layout: Layout) -> tuple[np.ndarray, ...]:
+    luma, u, v = planes
+    if (u.shape == luma.shape) != (layout == "yuv420"):
+        return luma, u, v
+    return luma, *(halved(p) if layout == "yuv420" else doubled(p, luma.shape) for p in (u, v))
+
+
+def _grey_as_yuv(grey: np.ndarray, levels: Levels, like: PictureFormat) -> Picture:
+    if levels != full_levels(8 * grey.itemsize):
+        grey = np.clip(grey, *levels)
+    neutral = np.full(like.plane_shapes[1], _NEUTRAL << like.bits - 8, like.dtype)
+    luma = relevelled(grey, levels, video_levels(like.bits), like.bits)
+    return Picture((luma, neutral, neutral), like)
 
 
 def _resized(array: np.ndarray, width: int, height: int, cover: bool) -> np.ndarray:
@@ -186,20 +265,28 @@ def _resized(array: np.ndarray, width: int, height: int, cover: bool) -> np.ndar
     return cv2.copyMakeBorder(array, *bars, cv2.BORDER_CONSTANT)
 
 
-def relevelled(
-    array: np.ndarray, old: tuple[float, float], new: tuple[float, float], bits: int
-) -> np.ndarray:
-    gain = (new[1] - new[0]) / (old[1] - old[0])
-    depth = cv2.CV_8U if bits == 8 else cv2.CV_16U
-    return cv2.addWeighted(array, gain, array, 0, new[0] - old[0] * gain, dtype=depth)
+def _takes_table(format: PictureFormat) -> bool:
+    return format.is_yuv and format.colour.needs_converting
+
+
+@lru_cache(2)
+def _table_for(matrix: Matrix, colour: Colour) -> np.ndarray:
+    planes = colour_table.lattice()
+    rows, columns = planes[0].shape
+    own = PictureFormat(columns, rows, "yuv444", 16, matrix, full_levels(16), colour=colour)
+    shown = replace(video_format(own), layout="yuv444")
+    return colour_table.table_of(fit(Picture(planes, own), shown).planes)
 
 
 @cache
-def _yuv_to_rgb(matrix: str) -> np.ndarray:
+def _yuv_to_rgb(matrix: Matrix, bits: int) -> np.ndarray:
     red, blue = _RED_AND_BLUE_IN_LUMA[matrix]
     luma = np.array([red, 1 - red - blue, blue])
     blue_difference = ([0, 0, 1] - luma) / (2 - 2 * blue)
     red_difference = ([1, 0, 0] - luma) / (2 - 2 * red)
-    inverse = np.linalg.inv([219 * luma, 224 * blue_difference, 224 * red_difference]) * 255
-    inverse = np.round(inverse * 1024) / 1024  # as OpenCV will, or greys would gain a tint
-    return np.column_stack([inverse, -inverse @ [16, 128, 128]])
+    step = 2 ** (bits - 8)
+    forward = step * np.array([219 * luma, 224 * blue_difference, 224 * red_difference])
+    inverse = np.linalg.inv(forward) * (2**bits - 1)
+    if bits == 8:
+        inverse = np.round(inverse * 1024) / 1024  # as OpenCV will, or greys would gain a tint
+    return np.column_stack([inverse, -inverse @ [16, 128, 128] * step])

@@ -11,10 +11,19 @@ import cv2
 import numpy as np
 
 from cleanplate.core.layers import Layers
-from cleanplate.core.picture import Picture, PictureFormat, evened, for_video, video_format
+from cleanplate.core.picture import (
+    Picture,
+    PictureFormat,
+    editing_format,
+    evened,
+    fit,
+    for_video,
+    halved,
+    video_format,
+)
 from cleanplate.core.settings import Settings
 from cleanplate.core.threads import in_background
-from cleanplate.export.compositing import Compositor, composite, still
+from cleanplate.export.compositing import Compositor, still
 from cleanplate.export.event_table import EventTable
 from cleanplate.media import Source
 from cleanplate.media.encode.images import stack_writer, write_still
@@ -112,14 +121,21 @@ def mask(path: Path, clip: Clip) -> AbstractContextManager[Take]:
     return _video(path, clip, draw, sound=False)
 
 
-def cutout(path: Path, clip: Clip) -> AbstractContextManager[Take]:
-    black = still("black", video_format(clip.source.format))
+@contextmanager
+def cutout(path: Path, clip: Clip) -> Iterator[Take]:
+    format = editing_format(clip.source.format)
+    black = still("black", format).planes
 
     def draw(layers: Layers) -> Planes:
-        picture = composite(for_video(layers.frame_picture), _near_foreground(layers), black)
-        return [*picture.planes, layers.matte]
+        near = _near_foreground(layers)
+        chroma_near = near if format.layout != "yuv420" else halved(near)
+        planes = fit(layers.frame_picture, format).planes
+        parts = zip(planes, (near, chroma_near, chroma_near), black, strict=True)
+        return [*(cv2.copyTo(p, where, rest.copy()) for p, where, rest in parts), layers.matte]
 
-    return _video(path, clip, draw, prores)
+    encoding = prores(format, clip.cores, alpha=True)
+    with VideoWriter(path, format, clip.times, encoding, clip.source) as video:
+        yield lambda layers: video.write(draw(layers))
 
 
 @contextmanager

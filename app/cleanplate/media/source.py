@@ -24,7 +24,6 @@ class Source(ABC):
     is_video: bool
     duration_hint: float | None
     frame_count_hint: int | None
-    set_up: str | None = None  # in users' words, if it delays the first frame by seconds
 
     @abstractmethod
     def frames(self, start: Seconds | None = None, end: Seconds | None = None) -> Generator[Frame]:

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 from cleanplate.media import open_source
-from cleanplate.media.decode import tonemap, video
-from cleanplate.media.decode.filters import filter_graph, filtered, plane_views
+from cleanplate.media.decode import video
 from media_files import (
     HEIGHT,
     RATE,
@@ -78,35 +77,13 @@ def test_pixels_become_square(tmp_path, aspect, turn, size):
 def test_colours_follow_the_tags(tmp_path, matrix, colour_range, pixels):
     tags = {"colorspace": matrix, "color_range": colour_range}
     path = write_video(tmp_path / "c.mkv", [chart()] * 2, codec="ffv1", pixels=pixels, tags=tags)
-    assert abs(patches(first_picture(path).to_array()) - COLOURS[0]).max() <= 3
+    assert abs(patches(first_picture(path).to_display()) - COLOURS[0]).max() <= 3
 
 
 @pytest.mark.parametrize(("size", "matrix"), [((720, 576), "bt601"), ((1280, 720), "bt709")])
 def test_untagged_colour_is_read_as_players_read_it(tmp_path, size, matrix):
     path = write_video(tmp_path / "untagged.avi", [chart(*size)] * 2, codec="mpeg4")
     assert first_picture(path).format.matrix == matrix
-
-
-def test_hdr_gets_ffmpegs_tone_mapping_and_sets_it_up_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(tonemap.platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
-    scene = cv2.resize(passing_square()[0], (384, 256))
-    tags = {"colorspace": 9, "color_primaries": 9, "color_trc": 18, "color_range": 1}
-    path = write_video(tmp_path / "hlg.mp4", [scene] * 2, pixels="yuv420p10le", tags=tags)
-    assert "HDR" in open_source(path).set_up
-    picture = first_picture(path)
-
-    with av.open(path) as container:
-        frame = next(container.decode(video=0))
-    mapping = "out_transfer=bt709:out_primaries=bt709:out_color_matrix=bt709:intent=perceptual"
-    graph = filter_graph(frame, ("scale", mapping), ("format", "yuv420p"))
-    for ours, theirs in zip(picture.planes, plane_views(filtered(frame, graph)), strict=True):
-        assert abs(ours - theirs.astype(int)).mean() < 1
-    assert abs(picture.planes[0] - plane_views(frame)[0] / 4).mean() > 3
-
-    monkeypatch.setattr(tonemap, "_tables", {})
-    monkeypatch.setattr(tonemap, "_ask_ffmpeg", None)
-    assert open_source(path).set_up is None
-    assert np.array_equal(first_picture(path).to_array(), picture.to_array())
 
 
 @pytest.mark.parametrize(

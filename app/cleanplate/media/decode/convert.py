@@ -11,18 +11,27 @@ import av
 import cv2
 import numpy as np
 from av.filter import Graph
-from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
+from av.video.reformatter import ColorRange
 
-from cleanplate.core.picture import Picture, PictureFormat, fit, levels_of, relevelled
+from cleanplate.core.colour import PQ, UNSPECIFIED, Colour
+from cleanplate.core.picture import (
+    Bits,
+    Layout,
+    Matrix,
+    Picture,
+    PictureFormat,
+    WorkingLevels,
+    fit,
+    full_levels,
+    relevelled,
+    video_levels,
+)
 from cleanplate.media.decode.filters import filter_graph, filtered, plane_views
 from cleanplate.media.decode.stream import Stamped
-lazy from cleanplate.media.decode import tonemap
 
-_MATRICES = {1: "bt709", 5: "bt601", 6: "bt601"}  # by FFmpeg's AVColorSpace
-_UNSPECIFIED = 2
-_HDR = {ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67}
-_WIDE_GAMUT = {ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432}
+_MATRICES: dict[int, Matrix] = {1: "bt709", 5: "bt601", 6: "bt601", 9: "bt2020"}  # as in H.273
 _DEEP_GREY = {f"gray{bits}le" for bits in (9, 10, 12, 14, 16)}
+_PQ_WHITE = 0.75  # of the signal: 1000 cd/m², above which there is seldom anything
 _FULL_TO_LIMITED = ((0, 255), (16, 235)), *[((0.5, 255.5), (16, 240))] * 2
 
 Size = tuple[int, int]
@@ -40,39 +49,41 @@ class Converter:
             round(first.height / min(float(pixel_aspect), 1)),
         )
         self.format = _format_for(first, self._size[::-1] if self._transpose else self._size)
+        self._stored_layout = self.format.layout  # before it is turned
+        if self._transpose and self.format.layout == "yuv422":  # its columns have become rows
+            self.format = replace(self.format, layout="yuv444")
         self._graphs: dict[object, Graph] = {}
-        self._tables: dict[object, np.ndarray] = {}
         self._lock = threading.Lock()
-
-    def stretch_for(self, frames: Iterable[av.VideoFrame]) -> None:
-        """Choose the display levels of deep greyscale, which seldom fills its range."""
-        levels = levels_of([self(frame).planes[0] for frame in frames])
-        self.format = replace(self.format, levels=levels)
 
     def __call__(self, frame: av.VideoFrame) -> Picture:
         # If the size changes midway, square pixels keep their shape and `fit` adds bars.
         size = self._size if self._is_anamorphic else (frame.width, frame.height)
-        is_yuv = self.format.layout == "yuv420"
-        planes = self._yuv_planes(frame, size) if is_yuv else self._exact_planes(frame, size)
+        planes = (self._yuv_planes if self.format.is_yuv else self._exact_planes)(frame, size)
         upright = tuple(map(self._upright, planes))
         height, width = upright[0].shape
         return fit(Picture(upright, replace(self.format, width=width, height=height)), self.format)
 
     def _yuv_planes(self, frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
-        if _needs_tone_map(frame):
-            return self._tone_mapped(frame, size)
-        matrix = self.format.matrix
-        own = (
-            matrix if frame.colorspace == _UNSPECIFIED else _MATRICES.get(frame.colorspace, "auto")
-        )
-        if own != matrix or not _is(frame, size, {"yuv420p", "yuvj420p"}):
+        matrix, bits = self.format.matrix, self.format.bits
+        layout = self._stored_layout
+        own = matrix if frame.colorspace == UNSPECIFIED else _MATRICES.get(frame.colorspace, "auto")
+        is_full = frame.color_range == ColorRange.JPEG
+        if bits == 8:
+            wanted, usable = f"{layout}p", {f"{layout}p", f"yuvj{layout[3:]}p"}
+        else:
+            wanted = f"{layout}p16le"
+            usable = set() if is_full else {f"{layout}p10le", f"{layout}p12le", wanted}
+        if own != matrix or not _is(frame, size, usable):
             colours = f":in_color_matrix={own}:out_color_matrix={matrix}:out_range=tv"
-            return self._scaled(frame, size, "yuv420p", colours)
-        planes = plane_views(frame)
-        if frame.color_range == ColorRange.JPEG:  # common, and many times slower in FFmpeg's scaler
-            pairs = zip(planes, _FULL_TO_LIMITED, strict=True)
-            return [relevelled(plane, *levels, 8) for plane, levels in pairs]
-        return planes
+            planes = self._scaled(frame, size, wanted, colours)
+        elif is_full:  # common, and many times slower in FFmpeg's scaler
+            pairs = zip(plane_views(frame), _FULL_TO_LIMITED, strict=True)
+            planes = [relevelled(plane, *levels, 8) for plane, levels in pairs]
+        else:
+            shift = bits - frame.format.components[0].bits
+            planes = [plane << shift if shift else plane for plane in plane_views(frame)]
+        luma, *chroma = planes[:3]
+        return [luma, *(_widened(p, size[0]) if layout == "yuv422" else p for p in chroma)]
 
     def _exact_planes(self, frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
         pixels = "gray" if self.format.layout == "grey" else "gbrp"
@@ -81,14 +92,6 @@ class Converter:
         if _is(frame, size, _DEEP_GREY if pixels == "gray16le" else {pixels}):
             return plane_views(frame)
         return self._scaled(frame, size, pixels)
-
-    def _tone_mapped(self, frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
-        tags = frame.color_trc, frame.color_primaries, *_shape(frame)
-        if tags not in self._tables:
-            self._tables[tags] = tonemap.table_for(frame)
-        is_ready = _is(frame, size, {"yuv420p10le"})
-        planes = plane_views(frame) if is_ready else self._scaled(frame, size, "yuv420p10le")
-        return tonemap.tone_map(planes, self._tables[tags])
 
     def _scaled(
         self, frame: av.VideoFrame, size: Size, pixels: str, colours: str = ""
@@ -105,13 +108,6 @@ class Converter:
         if self._transpose:
             plane = cv2.transpose(plane)
         return np.ascontiguousarray(plane) if self._flip is None else cv2.flip(plane, self._flip)
-
-
-def set_up_for(frame: av.VideoFrame) -> str | None:
-    """What converting this frame will wait for, if anything."""
-    if not _needs_tone_map(frame):
-        return None
-    return None if tonemap.is_ready_for(frame) else "Preparing this kind of HDR (first time only)"
 
 
 def deinterlaced(frames: Iterable[Stamped]) -> Iterator[Stamped]:
@@ -136,27 +132,41 @@ def _deinterlace(frames: Iterator[Stamped]) -> Iterator[Stamped]:
 
 
 def _format_for(frame: av.VideoFrame, size: Size) -> PictureFormat:
-    if _needs_tone_map(frame):
-        return PictureFormat(*size, "yuv420")
     pixels = frame.format
-    is_grey = pixels.name.startswith(("gray", "ya", "mono"))
-    if is_grey or pixels.is_rgb or pixels.has_palette:
-        format = PictureFormat(*size, "grey" if is_grey else "rgb")
-        if pixels.components[0].bits > 8:
-            return replace(format, bits=16, levels=(0, 65535))
-        is_limited = is_grey and frame.color_range == ColorRange.MPEG
-        return replace(format, levels=(16, 235)) if is_limited else format
+    bits: Bits = 16 if pixels.components[0].bits > 8 else 8
+    colour = Colour(frame.color_primaries, frame.color_trc)
+    format = PictureFormat(*size, "rgb", bits, levels=full_levels(bits), colour=colour)
+    if pixels.name.startswith(("gray", "ya", "mono")):
+        is_limited = bits == 8 and frame.color_range == ColorRange.MPEG
+        # Greys have no primaries, and may be measurements that no curve should bend.
+        levels = video_levels(8) if is_limited else format.levels
+        return replace(format, layout="grey", levels=levels, colour=Colour())
+    if pixels.is_rgb or pixels.has_palette:
+        return format
     # Players take untagged video for BT.601 up to the size of PAL, and for BT.709 past it.
     is_small = min(size) <= 576 and max(frame.width, frame.height) < 1280
-    is_601 = _MATRICES.get(frame.colorspace) == "bt601" or (
-        frame.colorspace == _UNSPECIFIED and is_small
+    usual: Matrix = "bt601" if frame.colorspace == UNSPECIFIED and is_small else "bt709"
+    format = replace(
+        format, layout=_yuv_layout(frame), matrix=_MATRICES.get(frame.colorspace, usual)
     )
-    return PictureFormat(*size, "yuv420", matrix="bt601" if is_601 else "bt709")
+    if colour.transfer != PQ:
+        return format
+    working = WorkingLevels(format.black, round(_PQ_WHITE * format.contrast))
+    return replace(format, working_levels=working)
 
 
-def _needs_tone_map(frame: av.VideoFrame) -> bool:
-    is_special = frame.color_trc in _HDR or frame.color_primaries in _WIDE_GAMUT
-    return is_special and not frame.format.is_rgb
+def _yuv_layout(frame: av.VideoFrame) -> Layout:
+    """The least of ours that holds all of the frame's chroma."""
+    if frame.format.chroma_width(4) == 4:
+        return "yuv444"
+    return "yuv422" if frame.format.chroma_height(4) == 4 else "yuv420"
+
+
+def _widened(chroma: np.ndarray, width: int) -> np.ndarray:
+    """4:2:2 samples stand on the even columns, so they can be taken back exactly."""
+    following = cv2.copyMakeBorder(chroma, 0, 0, 0, 1, cv2.BORDER_REPLICATE)[:, 1:]
+    pairs = cv2.merge([chroma, cv2.addWeighted(chroma, 0.5, following, 0.5, 0)])
+    return pairs.reshape(len(chroma), -1)[:, :width]
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:

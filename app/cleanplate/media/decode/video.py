@@ -15,8 +15,9 @@ from cleanplate.core.errors import CleanplateError
 from cleanplate.core.picture import Frame
 from cleanplate.media.decode.completeness import ends_early
 from cleanplate.media.decode.containers import moving_picture_tracks, open_container
-from cleanplate.media.decode.convert import Converter, deinterlaced, set_up_for
+from cleanplate.media.decode.convert import Converter, deinterlaced
 from cleanplate.media.decode.stream import Stamped, StreamReader, as_fraction
+from cleanplate.media.levels import LEVEL_FRAMES, has_open_levels, with_levels
 from cleanplate.media.source import Seconds, Source, check_size, evenly, exact, single_frame_error
 
 _RECENT_PIXELS = 24 * 1920 * 1080  # kept for stepping back
@@ -40,11 +41,15 @@ class VideoSource(Source):
         self._convert = Converter(first, pixel_aspect)
         self.format = self._convert.format
         check_size(path, self.format.width, self.format.height)
-        self.set_up = set_up_for(first)
         self._lead = int(first.interlaced_frame)  # deinterlacing looks at the frame before
-        if (self.format.layout, self.format.bits) == ("grey", 16):
-            self._convert.stretch_for(frame for _, frame in self._spread(8, None, None))
-            self.format = self._convert.format
+        if has_open_levels(self.format):
+            pictures = [frame.picture for frame in self.spread(LEVEL_FRAMES)]
+            # Colour of 10 or 12 bits has been scaled up; a 16-bit file may hold fewer unscaled.
+            fills_range = first.format.is_rgb and 8 < first.format.components[0].bits < 16
+            self.format = with_levels(
+                self.format, pictures, fills_range=fills_range and not first.format.is_bayer
+            )
+            self._convert.format = self.format
         self._lock = threading.Lock()
         self._cursor: Generator[Stamped] | None = None
         kept = min(max(_RECENT_PIXELS // self.format.pixels, 3), 64)

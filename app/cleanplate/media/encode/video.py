@@ -14,12 +14,12 @@ import cv2
 import numpy as np
 
 from cleanplate.core.errors import CleanplateError
-from cleanplate.core.picture import PictureFormat, doubled, evened
+from cleanplate.core.picture import PictureFormat, doubled, evened, relevelled
 from cleanplate.media.decode.video import VideoSource
 from cleanplate.media.encode.sound import add_sound
 from cleanplate.media.source import MAX_SIDE, Source
 
-_BT709, _BT601, _LIMITED_RANGE = 1, 6, 1  # FFmpeg's numbers
+_MATRICES, _LIMITED_RANGE = {"bt709": 1, "bt601": 6, "bt2020": 9}, 1  # FFmpeg's numbers
 _FINEST_TIME_SCALE = 120_000  # ticks a second
 _MOST_THREADS = 8  # each holds several frames
 
@@ -45,13 +45,16 @@ def h264(quality: str, cores: int) -> Encoding:
     return Encoding("mp4", "libx264", "yuv420p", options, cores)
 
 
-def prores(quality: str, cores: int) -> Encoding:
-    """ProRes 4444 has one quality."""
-    return Encoding("mov", "prores", "yuva444p10le", {"profile": "4"}, cores)  # 4444
+def prores(format: PictureFormat, cores: int, *, alpha: bool = False) -> Encoding:
+    """422 HQ, or 4444 for alpha and for full chroma. Each has one quality."""
+    if alpha or format.layout == "yuv444":
+        pixels = "yuva444p10le" if alpha else "yuv444p10le"
+        return Encoding("mov", "prores", pixels, {"profile": "4"}, cores)
+    return Encoding("mov", "prores", "yuv422p10le", {"profile": "3"}, cores)
 
 
 class VideoWriter:
-    """Takes one picture for each of `times`, as 8-bit 4:2:0 planes, then alpha if it is kept.
+    """Takes one picture for each of `times`, as the planes of a YUV format, then any alpha.
 
     The file starts at the first of the times, and is finished on leaving the context.
     """
@@ -132,10 +135,10 @@ class VideoWriter:
         codec.thread_count = min(self._encoding.threads, _MOST_THREADS)
 
     def _frame(self, planes: Sequence[np.ndarray]) -> av.VideoFrame:
-        luma, u, v, *alpha = planes
-        planes = [evened(luma), u, v, *map(evened, alpha)]
-        if alpha:
-            planes = _ten_bit_444(planes)
+        if self._encoding.pixels == "yuv420p":
+            planes = [evened(planes[0]), *planes[1:]]
+        else:
+            planes = _ten_bit(planes, self._format, is_422="422" in self._encoding.pixels)
         # DLPack shares only writable arrays.
         shared = tuple(np.require(plane, requirements=["C", "W"]) for plane in planes)
         frame = av.VideoFrame.from_dlpack(shared, self._encoding.pixels)
@@ -169,8 +172,8 @@ class VideoWriter:
 
 
 def _tag_colours(target: av.VideoCodecContext | av.VideoFrame, format: PictureFormat) -> None:
-    target.colorspace = _BT709 if format.matrix == "bt709" else _BT601
-    target.color_primaries = target.color_trc = _BT709
+    target.colorspace = _MATRICES[format.matrix]
+    target.color_primaries, target.color_trc = format.colour.primaries, format.colour.transfer
     target.color_range = _LIMITED_RANGE
 
 
@@ -195,10 +198,20 @@ def _timeline(times: Sequence[Fraction]) -> tuple[Fraction, np.ndarray]:
     return Fraction(1, scale), np.append(stamps, stamps[-1] + last_length)
 
 
-def _ten_bit_444(planes: Sequence[np.ndarray]) -> list[np.ndarray]:
-    luma, *chroma, alpha = planes
-    wide = [doubled(plane * np.uint16(4), luma.shape) for plane in chroma]
-    return [luma * np.uint16(4), *wide, cv2.LUT(alpha, _TEN_BIT_ALPHA)]
+def _ten_bit(
+    planes: Sequence[np.ndarray], format: PictureFormat, *, is_422: bool
+) -> list[np.ndarray]:
+    luma, *chroma = (relevelled(plane, (0, 2**format.bits), (0, 1024), 16) for plane in planes[:3])
+    luma = evened(luma)
+    if format.layout != "yuv420":
+        chroma = [evened(plane)[:, :: 1 + is_422] for plane in chroma]
+    elif is_422:
+        chroma = [cv2.resize(plane, None, fx=1, fy=2) for plane in chroma]
+    else:
+        chroma = [doubled(plane, luma.shape) for plane in chroma]
+    alpha = [cv2.LUT(evened(plane), _TEN_BIT_ALPHA) for plane in planes[3:]]
+    # The largest 16-bit values round up to 1024.
+    return [*(np.minimum(plane, 1023) for plane in (luma, *chroma)), *alpha]
 
 
 _TEN_BIT_ALPHA = np.round(np.arange(256) * 1023 / 255).astype(np.uint16)

@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from cleanplate.core.errors import CleanplateError
-from cleanplate.core.picture import Frame, Picture, fit, levels_of
+from cleanplate.core.picture import Frame, Picture, fit
 from cleanplate.core.threads import mapped_ahead, usable_cores
+from cleanplate.media.levels import LEVEL_FRAMES, with_levels
 from cleanplate.media.source import Seconds, Source, check_count, evenly, exact, single_frame_error
 from cleanplate.media.stills.images import (
     PHOTO_SUFFIXES,
@@ -55,13 +56,10 @@ class _Stills(Source):
         self.format = Picture.from_array(self._stored(first)).format
         if has_colour:
             self.format = replace(self.format, layout="rgb")
-        if self.format.bits == 16:
-            levels = levels_of([self._stored(sample) for sample in samples])
-            # Colour that fills much of the range is a photograph, and already looks right.
-            if self.format.layout == "grey" or levels[1] < 2**14:
-                self.format = replace(self.format, levels=levels)
         self._threads = min(usable_cores(), max(_PIXELS_AT_ONCE // math.prod(first.shape[:2]), 1))
         self._cached_frame = lru_cache(2)(self._frame)
+        pictures = [frame.picture for frame in self.spread(LEVEL_FRAMES)]
+        self.format = with_levels(self.format, pictures, fills_range=False)
 
     @abstractmethod
     def _read(self, index: int) -> np.ndarray:

@@ -1,0 +1,94 @@
+"""Black and white for a clip whose values do not say where they are, measured on a few frames."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cleanplate.core.picture import Picture, PictureFormat, WorkingLevels
+
+LEVEL_FRAMES = 9
+_PLACES = 60_000  # of each frame that are looked at
+_STRAYS = 1e-4  # share of a frame at either end, such as hot pixels
+_LIVE = 0.2  # if so many places change at all, the others are padding or burnt out
+_FENCE, _NOISE_FENCE = 3, 8  # interquartile ranges and deviations of noise, beyond the quartiles
+_DIM = 1 / 4  # of the range
+_LEAST_STEPS, _LEAST_NOISES = 16, 32  # from black to white, or grain would pass for a picture
+_BRIGHT, _BRIGHT_LIGHT = 0.9, 1.2  # that share of an HDR clip is held under that many times white
+
+
+class Spread(NamedTuple):
+    """Of one channel. Places that lie far from the rest all the time are left out of `usual`."""
+
+    usual: tuple[float, float]
+    whole: tuple[float, float]  # with those that carry the rest on, as cells do and a dead row not
+    noise: float
+
+
+def has_open_levels(format: PictureFormat) -> bool:
+    return not format.is_yuv or format.colour.is_hdr
+
+
+def with_levels(
+    format: PictureFormat, pictures: Sequence[Picture], *, fills_range: bool
+) -> PictureFormat:
+    """`fills_range` says that white is the largest value, whether or not the clip reaches it."""
+    if format.colour.is_hdr:
+        light = [format.colour.light(picture.to_own_array()[::8, ::8]) for picture in pictures]
+        bright = float(np.quantile(np.max(light, axis=-1), _BRIGHT))
+        return replace(format, colour=replace(format.colour, white=max(bright / _BRIGHT_LIGHT, 1)))
+    channels = zip(*(picture.planes for picture in pictures), strict=True)
+    spreads = [spread_of(channel) for channel in channels]
+    black, white = min(s.whole[0] for s in spreads), max(s.whole[1] for s in spreads)
+    # Colour that fills much of the range is a photograph, and already looks right.
+    is_grey, is_dim = format.layout == "grey", white < _DIM * format.levels[1]
+    is_stretched = not fills_range and (
+        is_grey or is_dim if format.bits == 16 else is_grey and is_dim
+    )
+    working = _working_levels(spreads, format.contrast)
+    if is_stretched:
+        levels = (int(black), int(white)) if white > black else (0, max(int(white), 1))
+        return replace(format, levels=levels, working_levels=working)
+    is_ordinary = _DIM <= working.contrast / format.contrast <= 1
+    return format if is_ordinary else replace(format, working_levels=working)
+
+
+def spread_of(planes: Sequence[np.ndarray]) -> Spread:
+    """From one channel of a few frames of one size, in any type of number."""
+    stride = planes[0].size // _PLACES | 1
+    values = np.array([plane.flat[::stride] for plane in planes], np.float64)
+    values = values[:, np.isfinite(values).all(axis=0)]
+    if not values.size:
+        return Spread((0, 0), (0, 0), 0)
+    is_live = np.ptp(values, axis=0) > 0
+    values = values[:, is_live] if is_live.mean() > _LIVE else values
+    still = np.median(values, axis=0)
+    # Light or a camera that moves swells the one measure, and texture the other.
+    across = np.diff(np.nan_to_num(planes[0][::stride], posinf=0, neginf=0), append=0.0)
+    noise = float(min(1.48 * np.median(abs(values - still)), np.median(abs(across))))
+    lower, upper = np.quantile(still, [0.25, 0.75], method="nearest")
+    fence = _FENCE * (upper - lower) + _NOISE_FENCE * noise
+    is_under, is_over = still < lower - fence, still > upper + fence
+    low, high = usual = _extremes(values[:, ~is_under & ~is_over])
+    lowest, highest = _extremes(values)
+    goes_down = still[is_under].max(initial=-np.inf) >= low - (high - low)
+    goes_up = still[is_over].min(initial=np.inf) <= high + (high - low)
+    whole = min(lowest, low) if goes_down else low, max(highest, high) if goes_up else high
+    return Spread(usual, whole, noise)
+
+
+def _extremes(values: np.ndarray) -> tuple[float, float]:
+    """What one frame alone reaches is a flash or a dropout."""
+    lows, highs = np.sort(np.quantile(values, [_STRAYS, 1 - _STRAYS], axis=1, method="nearest"))
+    spared = int(len(values) > 4)
+    return float(lows[spared]), float(highs[-1 - spared])
+
+
+def _working_levels(spreads: Sequence[Spread], full: int) -> WorkingLevels:
+    """Each channel has its own black, since a microscope's may lie far apart."""
+    widest = max(high - low for (low, high), _, _ in spreads)
+    noise = max(spread.noise for spread in spreads)
+    contrast = max(widest, _LEAST_STEPS, min(_LEAST_NOISES * noise, full))
+    black = (max(round(spread.usual[0] - (contrast - widest) / 2), 0) for spread in spreads)
+    return WorkingLevels(tuple(black), round(contrast))
