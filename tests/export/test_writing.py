@@ -75,7 +75,7 @@ def everything(request, tmp_path_factory):
 
 
 def test_every_kind_is_written_in_one_pass_and_nothing_else(everything):
-    assert list(everything) == list(export.KINDS)
+    assert list(everything) == [kind.name for kind in export.KINDS.values() if not kind.form_of]
     assert set(everything["plate"].parent.iterdir()) == set(everything.values())
 
 
@@ -158,7 +158,7 @@ def test_soft_alpha_is_straight(clip):
 
 def test_the_difference_is_signed_and_exact(clip):
     stack = tifffile.imread(write(clip, "difference")["difference"])
-    assert np.array_equal(stack, FRAMES - SCENE.astype(int))
+    assert np.array_equal(np.moveaxis(stack, 1, -1), FRAMES - SCENE.astype(int))
 
 
 def test_sixteen_bits_reach_the_png_and_tiff_outputs(tmp_path):

@@ -12,11 +12,15 @@ from gui.user import FRAMES, RED, WIDTH, near, on_square, pick_file, press_butto
 
 def export(user, folder, *kinds, then=(), everything=False):
     def fill_in(dialog):
-        assert list(dialog.kinds) == list(KINDS)
+        offered = (box.itemData(i) for box in dialog.forms.values() for i in range(box.count()))
+        assert {*dialog.kinds, *offered} == set(KINDS)
         dialog.folder.setText(str(folder))
         dialog.everything.setChecked(everything)
         for name, box in dialog.kinds.items() if kinds else ():
             box.setChecked(name in kinds)
+        for name in (name for name in kinds if KINDS[name].form_of):
+            dialog.kinds[KINDS[name].form_of].setChecked(True)
+            dialog.forms[KINDS[name].form_of].setCurrentText(KINDS[name].form)
         press_button(dialog, "Export")
         if dialog.isVisible():
             user.problem = dialog.problem.text()
@@ -33,6 +37,13 @@ def finish(user):
 
 def names(folder):
     return sorted(path.name for path in folder.iterdir())
+
+
+def test_a_chosen_format_is_written_and_remembered(user, tmp_path):
+    export(user, tmp_path / "first", "background-prores")
+    export(user, tmp_path / "second")
+    finish(user)
+    assert names(tmp_path / "first") == names(tmp_path / "second") == ["street_background.mov"]
 
 
 def test_export_writes_the_files_and_offers_their_folder(user, tmp_path, monkeypatch):

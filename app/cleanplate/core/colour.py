@@ -58,7 +58,12 @@ class Colour:
 
     @property
     def needs_converting(self) -> bool:
-        return self._is_wide or self.transfer in _TO_LIGHT
+        return self._is_wide or self.has_own_curve
+
+    @property
+    def has_own_curve(self) -> bool:
+        """Rather than one of the gamma curves, which are all much alike."""
+        return self.transfer in _TO_LIGHT
 
     def to_standard(self, rgb: np.ndarray) -> np.ndarray:
         def convert(band: np.ndarray) -> np.ndarray:

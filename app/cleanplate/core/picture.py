@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from cleanplate.core.colour import BT2020, Colour
+from cleanplate.core.float_coding import FloatCoding
 lazy from cleanplate.core import colour_table
 
 _RED_AND_BLUE_IN_LUMA = {
@@ -51,6 +52,7 @@ class PictureFormat:
     levels: Levels = (0, 255)
     working_levels: WorkingLevels | None = None
     colour: Colour = Colour()
+    coding: FloatCoding | None = None  # if the source has numbers that 16 bits do not
 
     @property
     def pixels(self) -> int:
@@ -117,12 +119,21 @@ class Picture:
 
     def to_array(self) -> np.ndarray:
         """The same in an ordinary screen's colour, so that HDR is tone-mapped."""
-        return self.format.colour.to_standard(self.to_own_array())
+        format = self.format
+        if format.coding and format.coding.is_light:
+            return relevelled(self.to_own_array(), format.levels, full_levels(16), 16)
+        return format.colour.to_standard(self.to_own_array())
+
+    def to_values(self) -> np.ndarray:
+        """The same in the source's own colour and units, which may be fractions."""
+        coding = self.format.coding
+        return coding.decoded(self.to_own_array()) if coding else self.to_own_array()
 
     def to_display(self) -> np.ndarray:
         """Height x width x 3 RGB in 8 bits, stretched between the format's levels."""
         picture = for_video(self) if _takes_table(self.format) else self
-        array, format = picture.to_array(), picture.format
+        format = picture.format
+        array = format.colour.to_standard(picture.to_own_array())
         if format.bits != 8 or format.levels != (0, 255):
             array = relevelled(array, format.levels, (0, 255), 8)
         return array if array.ndim == 3 else cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
@@ -150,8 +161,9 @@ def fit(picture: Picture, like: PictureFormat, *, cover: bool = False) -> Pictur
     old = picture.format
     if old == like:
         return picture
-    array = picture.to_own_array() if old.colour == like.colour else picture.to_array()
-    array = _resized(array, like.width, like.height, cover)
+    array = _resized(picture.to_own_array(), like.width, like.height, cover)
+    if old.colour != like.colour:
+        array = old.colour.to_standard(array)
     if array.ndim == 2 and like.is_yuv and not like.colour.needs_converting:
         return _grey_as_yuv(array, old.levels, like)
     # Stored values of one depth stay as they are: they may be measurements.

@@ -81,6 +81,13 @@ class Settings:
         None, values.as_time, "Start", "Begin at this time, such as 90 or 1:30."
     )
     end: float | None = _setting(None, values.as_time, "End", "Stop just before this time.")
+    frame_rate: float | None = _setting(
+        None,
+        values.as_rate,
+        "Frame rate",
+        "Frames a second of photos, sequences and stacks. Video keeps its own times.",
+        needs_solve=True,
+    )
     background_image: Path | None = _setting(
         None, values.as_path, "The empty scene", "A picture of the empty scene.", needs_solve=True
     )

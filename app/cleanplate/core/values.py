@@ -3,7 +3,9 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import astuple, dataclass, fields
+from fractions import Fraction
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -93,6 +95,15 @@ def as_time(value: Any) -> float:
             value = math.nan
     if not _is_within(value, 0, 1e9):
         raise _Expected("a time from 0 on, in seconds (90.5) or with minutes (1:30.5)")
+    return float(value)
+
+
+def as_rate(value: Any) -> float:
+    if isinstance(value, str):
+        with suppress(ValueError, ZeroDivisionError):
+            value = Fraction(value)
+    if not _is_within(value, 1e-5, 1e7):
+        raise _Expected("a number of frames a second, such as 24, 23.976 or 1/60")
     return float(value)
 
 

@@ -2,7 +2,7 @@
 
 from cleanplate.export.kinds import DEFAULT_KINDS, KINDS, Kind
 from cleanplate.export.paths import check_outputs, existing_outputs, output_paths, unique_stems
-lazy from cleanplate.export.writers import Clip
+lazy from cleanplate.export.clip import Clip
 lazy from cleanplate.export.writing import save_picture, write
 
 __all__ = [

@@ -3,11 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from enum import IntEnum, auto
+from functools import partial
 
 from cleanplate.core.errors import CleanplateError
-lazy from cleanplate.export import writers
+lazy from cleanplate.export import editing, writers
+lazy from cleanplate.export.clip import Clip, Draw, Writer
 
-type _LazyWriter = Callable[[], writers.Writer]  # so that listing the kinds loads no codec
+type _LazyWriter = Callable[[], Writer]  # so that listing the kinds loads no codec
+type _LazyPictures = Callable[[], Callable[[Clip], Draw]]
+
+_SEQUENCE_SUFFIXES = {"PNG": "png", "TIFF": "tif", "EXR": "exr"}
 
 
 class Needs(IntEnum):
@@ -30,6 +35,8 @@ class Kind:
     takes_cores: bool = True  # a share of them, for its encoder
     uses_backdrop: bool = False
     is_default: bool = False
+    form: str = "MP4"  # its name among the other forms of the same pictures, if there are any
+    form_of: str | None = None  # the kind that those are listed under
 
     @property
     def is_folder(self) -> bool:
@@ -39,16 +46,61 @@ class Kind:
         return f"{stem}_{self.ending}"
 
 
+def _for_editors_too(kind: Kind, pictures: _LazyPictures) -> list[Kind]:
+    """A kind of MP4, and the same pictures as ProRes and as each kind of sequence."""
+    prores = _form(kind, "ProRes", kind.ending.replace(".mp4", ".mov"), _prores(pictures))
+    return [kind, prores, *(_sequence_form(kind, form, pictures) for form in _SEQUENCE_SUFFIXES)]
+
+
+def _sequence_form(kind: Kind, form: str, pictures: _LazyPictures, *, alpha: bool = False) -> Kind:
+    return _form(kind, form, None, _sequence(pictures, form, alpha=alpha))
+
+
+def _form(kind: Kind, form: str, ending: str | None, writer: _LazyWriter) -> Kind:
+    name = f"{kind.name.removesuffix('-png')}-{form.lower()}"
+    description = f"The same as {form}" if ending else f"The same, as one {form} for each frame"
+    return Kind(
+        name,
+        ending or name,
+        kind.title,
+        description,
+        writer,
+        needs=kind.needs,
+        form=form,
+        form_of=kind.name,
+    )
+
+
+def _prores(pictures: _LazyPictures, *, alpha: bool = False) -> _LazyWriter:
+    return lambda: partial(editing.prores_video, pictures=pictures(), alpha=alpha)
+
+
+def _sequence(pictures: _LazyPictures, form: str, *, alpha: bool) -> _LazyWriter:
+    suffix = _SEQUENCE_SUFFIXES[form]
+    return lambda: partial(editing.sequence, pictures=pictures(), alpha=alpha, suffix=suffix)
+
+
+_CUTOUT_PICTURES = Kind(
+    "cutout-png",
+    "cutout-png",
+    "Cut-out pictures",
+    "What moves, with transparency, as one picture for each frame",
+    _sequence(lambda: writers.foreground_pictures, "PNG", alpha=True),
+    form="PNG",
+)
 _ALL = (
-    Kind(
-        "background",
-        "background.mp4",
-        "Background",
-        "The scene without what moves",
-        lambda: writers.background,
-        needs=Needs.BACKGROUNDS,
-        takes_cores=False,
-        is_default=True,
+    *_for_editors_too(
+        Kind(
+            "background",
+            "background.mp4",
+            "Background",
+            "The scene without what moves",
+            lambda: writers.background,
+            needs=Needs.BACKGROUNDS,
+            takes_cores=False,
+            is_default=True,
+        ),
+        lambda: writers.background_pictures,
     ),
     Kind(
         "foreground",
@@ -98,14 +150,12 @@ _ALL = (
         "cutout.mov",
         "Cut-out video",
         "What moves, with transparency, as ProRes 4444 for editors",
-        lambda: writers.cutout,
+        _prores(lambda: writers.foreground_pictures, alpha=True),
     ),
-    Kind(
-        "cutout-png",
-        "cutout-png",
-        "Cut-out pictures",
-        "What moves, with transparency, as one PNG for each frame",
-        lambda: writers.cutout_pictures,
+    _CUTOUT_PICTURES,
+    *(
+        _sequence_form(_CUTOUT_PICTURES, form, lambda: writers.foreground_pictures, alpha=True)
+        for form in ("TIFF", "EXR")
     ),
     Kind(
         "difference",
@@ -129,7 +179,7 @@ DEFAULT_KINDS = tuple(kind.name for kind in _ALL if kind.is_default)
 
 
 def chosen_kinds(names: str | Iterable[str]) -> list[Kind]:
-    """From names, or text with commas between them. "all" stands for every kind."""
+    """From names, or text with commas between them. "all" is each kind in its first form."""
     text = names if isinstance(names, str) else ",".join(names)
     wanted = dict.fromkeys(text.lower().replace(",", " ").split())
     for name in wanted or [text]:
@@ -137,4 +187,5 @@ def chosen_kinds(names: str | Iterable[str]) -> list[Kind]:
             raise CleanplateError(
                 f"{name!r} is not a kind of export; choose from {', '.join(KINDS)}."
             )
-    return [KINDS[name] for name in (KINDS if "all" in wanted else wanted)]
+    every = [kind.name for kind in _ALL if not kind.form_of and "all" in wanted]
+    return [KINDS[name] for name in dict.fromkeys([*every, *wanted]) if name != "all"]

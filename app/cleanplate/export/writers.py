@@ -1,56 +1,30 @@
 """How each kind of export turns layers into a file."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from cleanplate.core.layers import Layers
 from cleanplate.core.picture import (
+    Frame,
     Picture,
     PictureFormat,
-    editing_format,
     evened,
-    fit,
     for_video,
-    halved,
     video_format,
 )
-from cleanplate.core.settings import Settings
 from cleanplate.core.threads import in_background
-from cleanplate.export.compositing import Compositor, still
+from cleanplate.export.clip import Clip, Draw, Planes, Take
+from cleanplate.export.compositing import Compositor
 from cleanplate.export.event_table import EventTable
-from cleanplate.media import Source
-from cleanplate.media.encode.images import stack_writer, write_still
+from cleanplate.media.encode.images import write_still
 from cleanplate.media.encode.still_video import StillVideoWriter, still_h264
-from cleanplate.media.encode.video import Encoding, VideoWriter, h264, prores
-
-_COLOUR_MARGIN = np.ones((9, 9), np.uint8)
-
-
-@dataclass(frozen=True)
-class Clip:
-    """What there is to export. Each part is worked out only if a kind needs it."""
-
-    source: Source
-    times: Sequence[Fraction]
-    settings: Settings
-    plate: Callable[[], Picture]
-    panorama: Callable[[], np.ndarray]
-    backgrounds: Callable[[], Iterator[Layers]]  # as if nothing had passed
-    layers: Callable[[], Iterator[Layers]]
-    cores: int = 1  # for each writer
-
-
-# A writer takes each frame's layers in turn, and finishes its file on leaving the context.
-Take = Callable[[Layers], None]
-Writer = Callable[[Path, Clip], AbstractContextManager[Take]]
-Planes = Sequence[np.ndarray]
+from cleanplate.media.encode.video import Encoding, VideoWriter, h264
+lazy from cleanplate.media.encode.stack import stack_writer
 
 
 @contextmanager
@@ -68,7 +42,7 @@ def _video(
     if panes > 1:
         format = replace(format, width=panes * (format.width + format.width % 2))
     chosen = encoding(clip.settings.quality, clip.cores)
-    with writer(path, format, clip.times, chosen, clip.source if sound else None) as video:
+    with writer(path, format, clip.times, chosen, clip.source, sound=sound) as video:
         yield lambda layers: video.write(draw(layers))
 
 
@@ -122,48 +96,21 @@ def mask(path: Path, clip: Clip) -> AbstractContextManager[Take]:
 
 
 @contextmanager
-def cutout(path: Path, clip: Clip) -> Iterator[Take]:
-    format = editing_format(clip.source.format)
-    black = still("black", format).planes
-
-    def draw(layers: Layers) -> Planes:
-        near = _near_foreground(layers)
-        chroma_near = near if format.layout != "yuv420" else halved(near)
-        planes = fit(layers.frame_picture, format).planes
-        parts = zip(planes, (near, chroma_near, chroma_near), black, strict=True)
-        return [*(cv2.copyTo(p, where, rest.copy()) for p, where, rest in parts), layers.matte]
-
-    encoding = prores(format, clip.cores, alpha=True)
-    with VideoWriter(path, format, clip.times, encoding, clip.source) as video:
-        yield lambda layers: video.write(draw(layers))
-
-
-@contextmanager
-def cutout_pictures(folder: Path, clip: Clip) -> Iterator[Take]:
-    folder.mkdir()
-    digits = max(len(str(len(clip.times))), 6)
-
-    def save(layers: Layers) -> None:
-        frame = layers.frame
-        colour = cv2.copyTo(frame, _near_foreground(layers))
-        pixels = cv2.cvtColor(
-            colour, cv2.COLOR_GRAY2RGBA if frame.ndim == 2 else cv2.COLOR_RGB2RGBA
-        )
-        pixels[..., 3] = layers.matte if frame.dtype == np.uint8 else layers.matte * np.uint16(257)
-        write_still(folder / f"frame_{layers.index:0{digits}}.png", pixels, ".png")
-
-    with in_background(save, threads=min(clip.cores, 8)) as take:
-        yield take
-
-
-@contextmanager
 def difference(path: Path, clip: Clip) -> Iterator[Take]:
-    format = clip.source.format
+    source, format = clip.source, clip.source.format
     # Signed and wide enough to be exact, in types that image-analysis programs read.
     dtype = np.dtype(np.int16 if format.bits == 8 else np.float32)
-    values = format.pixels * len(format.plane_shapes)
-    with stack_writer(path, len(clip.times) * values * dtype.itemsize) as append:
-        yield lambda layers: append(np.subtract(layers.frame, layers.background, dtype=dtype))
+    shape = len(clip.times), len(format.plane_shapes), format.height, format.width
+    ends = np.array(format.levels)
+    reach = float(np.ptp(format.coding.decoded(ends) if format.coding else ends)) / 2
+
+    def of(layers: Layers) -> np.ndarray:
+        frame = source.values_of(Frame(layers.time, layers.frame_picture))
+        background = layers.background_picture.to_values()
+        return np.subtract(frame, background, dtype=float if format.coding else dtype)
+
+    with stack_writer(path, shape, dtype, source.recording, reach) as append:
+        yield lambda layers: append(of(layers))
 
 
 @contextmanager
@@ -171,6 +118,15 @@ def events(path: Path, clip: Clip) -> Iterator[Take]:
     table = EventTable()
     yield table.add
     table.save(path, clip.times)
+
+
+def background_pictures(clip: Clip) -> Draw:
+    return lambda layers: layers.background_picture
+
+
+def foreground_pictures(clip: Clip) -> Draw:
+    """What the cut-outs show where they are opaque."""
+    return lambda layers: layers.frame_picture
 
 
 def _backgrounds() -> Callable[[Layers], Planes]:
@@ -181,12 +137,3 @@ def _backgrounds() -> Callable[[Layers], Planes]:
 def _over(backdrop: str, format: PictureFormat) -> Callable[[Layers], Planes]:
     compositor = Compositor(backdrop, format)
     return lambda layers: compositor(layers).planes
-
-
-def _near_foreground(layers: Layers) -> np.ndarray:
-    """Where a cut-out keeps its colour.
-
-    Blanking the rest makes files small and quick to write. The margin keeps dark fringes out when
-    an editor scales the picture.
-    """
-    return cv2.dilate(cv2.threshold(layers.matte, 0, 255, cv2.THRESH_BINARY)[1], _COLOUR_MARGIN)

@@ -13,9 +13,9 @@ from cleanplate.core.layers import Layers
 from cleanplate.core.picture import Picture
 from cleanplate.core.staging import staged
 from cleanplate.core.threads import bundle_for, in_background, usable_cores
+from cleanplate.export.clip import Clip, Take
 from cleanplate.export.kinds import KINDS, Needs
 from cleanplate.export.paths import check_outputs
-from cleanplate.export.writers import Clip, Take
 from cleanplate.media.encode.images import write_still
 
 _STEP = "Writing the files"
@@ -26,7 +26,7 @@ def write(
 ) -> None:
     """Write all the outputs, which are paths by kind, or none."""
     job = job or Job()
-    check_outputs(outputs, [clip.source.path, *clip.settings.images], overwrite=overwrite)
+    check_outputs(outputs, [*clip.source.files, *clip.settings.images], overwrite=overwrite)
     job.report(_STEP, 0)
     kinds = [KINDS[name] for name in outputs]
     # Sharing the cores out saves memory: each thread of an encoder holds several frames.
@@ -42,6 +42,8 @@ def write(
             if takers:
                 needs_layers = any(kind.needs is Needs.LAYERS for kind in kinds)
                 _feed(takers, clip.layers() if needs_layers else clip.backgrounds(), clip, job)
+                if needs_layers:
+                    clip.source.check_unchanged()
         job.report(_STEP, 1)
 
 

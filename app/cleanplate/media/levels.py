@@ -1,6 +1,6 @@
 """Black and white for a clip whose values do not say where they are, measured on a few frames."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _STRAYS = 1e-4  # share of a frame at either end, such as hot pixels
 _LIVE = 0.2  # if so many places change at all, the others are padding or burnt out
 _FENCE, _NOISE_FENCE = 3, 8  # interquartile ranges and deviations of noise, beyond the quartiles
 _DIM = 1 / 4  # of the range
-_LEAST_STEPS, _LEAST_NOISES = 16, 32  # from black to white, or grain would pass for a picture
+_LEAST_STEPS, _LEAST_NOISES = 60, 32  # from black to white, or rounding or grain would look real
 _BRIGHT, _BRIGHT_LIGHT = 0.9, 1.2  # that share of an HDR clip is held under that many times white
 
 
@@ -26,28 +26,37 @@ class Spread(NamedTuple):
     noise: float
 
 
-def has_open_levels(format: PictureFormat) -> bool:
-    return not format.is_yuv or format.colour.is_hdr
-
-
 def with_levels(
-    format: PictureFormat, pictures: Sequence[Picture], *, fills_range: bool
+    first: Picture, samples: Callable[[], Sequence[Picture]], *, fills_range: bool
 ) -> PictureFormat:
-    """`fills_range` says that white is the largest value, whether or not the clip reaches it."""
+    """The format of a clip, from its first picture and if need be from a few more.
+
+    `fills_range` says that its levels are right for a screen, however dark it is.
+    """
+    format = first.format
     if format.colour.is_hdr:
-        light = [format.colour.light(picture.to_own_array()[::8, ::8]) for picture in pictures]
+        light = [format.colour.light(picture.to_own_array()[::8, ::8]) for picture in samples()]
         bright = float(np.quantile(np.max(light, axis=-1), _BRIGHT))
         return replace(format, colour=replace(format.colour, white=max(bright / _BRIGHT_LIGHT, 1)))
+    if format.is_yuv or (format.bits == 8 and _measured([first], fills_range) == format):
+        return format
+    return _measured(samples(), fills_range)
+
+
+def _measured(pictures: Sequence[Picture], fills_range: bool) -> PictureFormat:
+    format = pictures[0].format
     channels = zip(*(picture.planes for picture in pictures), strict=True)
     spreads = [spread_of(channel) for channel in channels]
     black, white = min(s.whole[0] for s in spreads), max(s.whole[1] for s in spreads)
-    # Colour that fills much of the range is a photograph, and already looks right.
-    is_grey, is_dim = format.layout == "grey", white < _DIM * format.levels[1]
-    is_stretched = not fills_range and (
-        is_grey or is_dim if format.bits == 16 else is_grey and is_dim
-    )
     working = _working_levels(spreads, format.contrast)
-    if is_stretched:
+    # A photograph already looks right: it fills much of the range, and seldom is deep and grey.
+    is_grey, is_deep, is_dim = (
+        format.layout == "grey",
+        format.bits == 16,
+        white < _DIM * format.levels[1],
+    )
+    is_offset = bool(format.coding and format.coding.offset)
+    if not fills_range and (is_offset or is_grey + is_deep + is_dim > 1):
         levels = (int(black), int(white)) if white > black else (0, max(int(white), 1))
         return replace(format, levels=levels, working_levels=working)
     is_ordinary = _DIM <= working.contrast / format.contrast <= 1

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QGridLayout, QLineEdit, QWidget
 
 from cleanplate.core.errors import CleanplateError
 from cleanplate.core.settings import DEFINITIONS
@@ -13,6 +13,7 @@ from cleanplate.core.values import Quality
 from cleanplate.export import (
     DEFAULT_KINDS,
     KINDS,
+    Kind,
     check_outputs,
     existing_outputs,
     output_paths,
@@ -45,6 +46,7 @@ class ExportDialog(QDialog):
         self._usable = [other for other in clips.all if other.state is not State.FAILED]
 
         self.kinds: dict[str, QCheckBox] = {}
+        self.forms: dict[str, QComboBox] = {}
         kinds = self._kinds_grid()
         qualities = {name: name.title() for name in get_args(Quality)}
         quality, backdrop = DEFINITIONS["quality"], DEFINITIONS["backdrop"]
@@ -108,22 +110,36 @@ class ExportDialog(QDialog):
         super().accept()
 
     def _kinds_grid(self) -> QGridLayout:
-        grid, rows = QGridLayout(), (len(KINDS) + 1) // 2
+        listed = [kind for kind in KINDS.values() if not kind.form_of]
+        grid, rows = QGridLayout(), (len(listed) + 1) // 2
         grid.setHorizontalSpacing(28)
         grid.setVerticalSpacing(10)
         usual = ["plate"] if self._habit == "photo-kinds" else DEFAULT_KINDS
         remembered = set(self._preferences.get(self._habit, [])) & set(KINDS) or usual
-        for place, kind in enumerate(KINDS.values()):
+        for place, kind in enumerate(listed):
+            forms = {k.name: k.form for k in KINDS.values() if kind.name in (k.name, k.form_of)}
+            chosen = next((name for name in forms if name in remembered), None)
             box = self.kinds[kind.name] = controls.switch(kind.title, kind.description)
             box.setToolTip(wording.as_tooltip(kind.file_name(self._clip.path.stem)))
-            box.setChecked(kind.name in remembered)
+            box.setChecked(bool(chosen))
             box.toggled.connect(self._refresh)
-            entry = column(box, row(25, label(kind.description, "muted"), spacing=0), spacing=1)
+            heading = [self._form_choice(kind, forms, chosen)] if len(forms) > 1 else []
+            about = row(25, label(kind.description, "muted"), spacing=0)
+            entry = column(row(box, STRETCH, *heading), about, spacing=1)
             grid.addLayout(entry, place % rows, place // rows)
         return grid
 
+    def _form_choice(self, kind: Kind, forms: dict[str, str], chosen: str | None) -> QComboBox:
+        tip = "ProRes and pictures keep the source's depth and colour."
+        choice = self.forms[kind.name] = controls.choice(f"Format of {kind.title}", tip, forms)
+        choice.setCurrentIndex(choice.findData(chosen or kind.name))
+        choice.activated.connect(lambda: self.kinds[kind.name].setChecked(True))
+        choice.currentIndexChanged.connect(self._refresh)
+        return choice
+
     def _chosen_kinds(self) -> list[str]:
-        return [name for name, box in self.kinds.items() if box.isChecked()]
+        ticked = (name for name, box in self.kinds.items() if box.isChecked())
+        return [self.forms[name].currentData() if name in self.forms else name for name in ticked]
 
     def _uses_backdrop(self) -> bool:
         return any(KINDS[name].uses_backdrop for name in self._chosen_kinds())

@@ -8,12 +8,13 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
 from cleanplate.core.errors import CleanplateError
-from cleanplate.media.source import MAX_PIXELS, single_frame_error
+from cleanplate.media.source import MAX_PIXELS, single_frame_error, unread_format_error
 
 _STILL = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 # FFmpeg draws text files as if they were films of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<MPD")
+_MATROSKA_MARK = b"\x1a\x45\xdf\xa3"
 _MP4_FIRST_BOXES = {b"ftyp", b"mdat", b"wide", b"free"}
 
 
@@ -52,7 +53,9 @@ def _unreadable_error(path: Path, head: bytes) -> CleanplateError:
             f"{path.name} has no readable index, as happens when a recording or a copy is cut "
             "short."
         )
-    return CleanplateError(f"{path.name} is not a video, or is too damaged to read.")
+    if head.startswith(_MATROSKA_MARK) or head[8:12] == b"AVI ":
+        return CleanplateError(f"{path.name} is too damaged to read.")
+    return unread_format_error(path, "a video")
 
 
 def moving_picture_tracks(container: InputContainer) -> list[av.VideoStream]:

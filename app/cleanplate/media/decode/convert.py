@@ -26,7 +26,7 @@ from cleanplate.core.picture import (
     relevelled,
     video_levels,
 )
-from cleanplate.media.decode.filters import filter_graph, filtered, plane_views
+from cleanplate.media.decode.filters import depth_of, filter_graph, filtered, plane_views
 from cleanplate.media.decode.stream import Stamped
 
 _MATRICES: dict[int, Matrix] = {1: "bt709", 5: "bt601", 6: "bt601", 9: "bt2020"}  # as in H.273
@@ -80,12 +80,14 @@ class Converter:
             pairs = zip(plane_views(frame), _FULL_TO_LIMITED, strict=True)
             planes = [relevelled(plane, *levels, 8) for plane, levels in pairs]
         else:
-            shift = bits - frame.format.components[0].bits
+            shift = bits - depth_of(frame)
             planes = [plane << shift if shift else plane for plane in plane_views(frame)]
         luma, *chroma = planes[:3]
         return [luma, *(_widened(p, size[0]) if layout == "yuv422" else p for p in chroma)]
 
     def _exact_planes(self, frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
+        if frame.format.is_bayer:
+            return _demosaiced(frame, size)
         pixels = "gray" if self.format.layout == "grey" else "gbrp"
         if self.format.bits == 16:
             pixels += "16le"
@@ -108,6 +110,11 @@ class Converter:
         if self._transpose:
             plane = cv2.transpose(plane)
         return np.ascontiguousarray(plane) if self._flip is None else cv2.flip(plane, self._flip)
+
+
+def is_scaled_up(frame: av.VideoFrame) -> bool:
+    """Colour of 10 or 12 bits is, to 16. A file of 16 bits may hold fewer that are not."""
+    return frame.format.is_rgb and 8 < depth_of(frame) < 16
 
 
 def deinterlaced(frames: Iterable[Stamped]) -> Iterator[Stamped]:
@@ -133,7 +140,7 @@ def _deinterlace(frames: Iterator[Stamped]) -> Iterator[Stamped]:
 
 def _format_for(frame: av.VideoFrame, size: Size) -> PictureFormat:
     pixels = frame.format
-    bits: Bits = 16 if pixels.components[0].bits > 8 else 8
+    bits: Bits = 16 if depth_of(frame) > 8 else 8
     colour = Colour(frame.color_primaries, frame.color_trc)
     format = PictureFormat(*size, "rgb", bits, levels=full_levels(bits), colour=colour)
     if pixels.name.startswith(("gray", "ya", "mono")):
@@ -160,6 +167,15 @@ def _yuv_layout(frame: av.VideoFrame) -> Layout:
     if frame.format.chroma_width(4) == 4:
         return "yuv444"
     return "yuv422" if frame.format.chroma_height(4) == 4 else "yuv420"
+
+
+def _demosaiced(frame: av.VideoFrame, size: Size) -> list[np.ndarray]:
+    """FFmpeg's scaler would keep only the upper 8 bits."""
+    (mosaic,) = plane_views(frame)
+    mosaic = mosaic.byteswap() if frame.format.is_big_endian else np.ascontiguousarray(mosaic)
+    pattern = frame.format.name.removeprefix("bayer_")[:4].upper()
+    colours = cv2.cvtColor(mosaic, getattr(cv2, f"COLOR_Bayer{pattern}2RGB"))
+    return list(cv2.split(cv2.resize(colours, size)))
 
 
 def _widened(chroma: np.ndarray, width: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from cleanplate.core.threads import usable_cores
 from cleanplate.media.decode.containers import open_container, read_only
 from cleanplate.media.decode.damage import Damage
 from cleanplate.media.decode.index import Entry, Index, Lasting
-from cleanplate.media.decode.timestamps import Clock, rising
+from cleanplate.media.decode.timestamps import DEEPEST_REORDER, Clock, rising
 from cleanplate.media.source import MAX_PIXELS, check_count, check_size
 
 _USUAL_RATE = 25
@@ -39,7 +39,7 @@ class StreamReader:
         self.path = path
         self.number = stream.index
         self.tick = as_fraction(stream.time_base)
-        rate = as_fraction(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
+        self.rate = rate = as_fraction(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
         self.step = max(1, round(1 / (rate * self.tick)))
         self._frames_a_tick = rate * self.tick
         container_format = stream.container.format
@@ -83,6 +83,16 @@ class StreamReader:
     def has_entry_between(self, low: Fraction, high: Fraction) -> bool:
         entry = next(self._entries_before(high))
         return entry is not None and entry.stamp > low
+
+    def count_before(self, stamp: Fraction) -> int:
+        """How many frames are shown before that one. None is decoded."""
+        count = 0
+        with closing(self._packets(None)) as packets:
+            for packet in packets:
+                if packet.pts is None or packet.pts > stamp + DEEPEST_REORDER * self.step:
+                    break
+                count += packet.pts < stamp and not packet.is_discard
+        return count
 
     def keyframes_near(self, stamps: Iterable[Fraction]) -> Generator[Stamped]:
         """The keyframe before each stamp, once each, going by the file's own index."""
@@ -248,6 +258,8 @@ class StreamReader:
         if not self.damage.needs_all_tracks:
             read_only(container, stream)
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        # Or HEVC drops, in silence, every frame that leans on a lost one.
+        stream.codec_context.flags |= av.codec.context.Flags.output_corrupt
         return stream
 
     def _demux(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:

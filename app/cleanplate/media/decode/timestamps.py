@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 _DEEPEST_SHUFFLE = 4  # frames
-_DEEPEST_REORDER = 64  # frames by which a packet may be shown before the last keyframe
+DEEPEST_REORDER = 64  # frames by which a packet may be shown before the last keyframe
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Clock:
         # A keyframe is shown after all that was stored before it; other frames need not be.
         if is_keyframe or not self.reorders:
             return stamp < highest - self.step
-        return stamp < self.keyframe - _DEEPEST_REORDER * self.step
+        return stamp < self.keyframe - DEEPEST_REORDER * self.step
 
 
 def rising[Item](

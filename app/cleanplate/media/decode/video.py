@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from fractions import Fraction
 from functools import cached_property
@@ -13,12 +13,21 @@ import av
 
 from cleanplate.core.errors import CleanplateError
 from cleanplate.core.picture import Frame
+from cleanplate.media.changes import Watch
 from cleanplate.media.decode.completeness import ends_early
 from cleanplate.media.decode.containers import moving_picture_tracks, open_container
-from cleanplate.media.decode.convert import Converter, deinterlaced
+from cleanplate.media.decode.convert import Converter, deinterlaced, is_scaled_up
 from cleanplate.media.decode.stream import Stamped, StreamReader, as_fraction
-from cleanplate.media.levels import LEVEL_FRAMES, has_open_levels, with_levels
-from cleanplate.media.source import Seconds, Source, check_size, evenly, exact, single_frame_error
+from cleanplate.media.levels import LEVEL_FRAMES, with_levels
+from cleanplate.media.source import (
+    Recording,
+    Seconds,
+    Source,
+    check_size,
+    evenly,
+    exact,
+    single_frame_error,
+)
 
 _RECENT_PIXELS = 24 * 1920 * 1080  # kept for stepping back
 _SPREAD_PIXELS = 120 * 1920 * 1080  # decoded in search of a spread where keyframes are few
@@ -28,38 +37,40 @@ class VideoSource(Source):
     is_video = True
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.files = path, [path]
+        self._watch = Watch(self.files)
         with open_container(path) as container:
             stream, self.reader, (self.origin, first) = _first_moving_track(path, container)
             pixel_aspect = as_fraction(stream.sample_aspect_ratio or 1)
             self.duration_hint = _claimed_duration(stream)
             self.frame_count_hint = stream.frames or None
+            timecode = _timecode(stream)
         if self.duration_hint and not self.frame_count_hint:
             self.frame_count_hint = round(
                 self.duration_hint / (self.reader.step * self.reader.tick)
             )
+        self.recording = Recording(1 / self.reader.rate, timecode=timecode)
         self._convert = Converter(first, pixel_aspect)
         self.format = self._convert.format
         check_size(path, self.format.width, self.format.height)
         self._lead = int(first.interlaced_frame)  # deinterlacing looks at the frame before
-        if has_open_levels(self.format):
-            pictures = [frame.picture for frame in self.spread(LEVEL_FRAMES)]
-            # Colour of 10 or 12 bits has been scaled up; a 16-bit file may hold fewer unscaled.
-            fills_range = first.format.is_rgb and 8 < first.format.components[0].bits < 16
-            self.format = with_levels(
-                self.format, pictures, fills_range=fills_range and not first.format.is_bayer
-            )
-            self._convert.format = self.format
+        self.format = self._convert.format = with_levels(
+            self._convert(first),
+            lambda: [frame.picture for frame in self.spread(LEVEL_FRAMES)],
+            fills_range=is_scaled_up(first),
+        )
         self._lock = threading.Lock()
         self._cursor: Generator[Stamped] | None = None
         kept = min(max(_RECENT_PIXELS // self.format.pixels, 3), 64)
         self._recent: deque[Stamped] = deque(maxlen=kept)
 
     def frames(self, start: Seconds | None = None, end: Seconds | None = None) -> Generator[Frame]:
+        self.check_unchanged()
         with closing(self._between(start, end)) as frames:
             yield from map(self._frame, frames)
 
     def frame_at(self, time: Seconds) -> Frame:
+        self.check_unchanged()
         stamp = self._stamp(max(time, 0))
         with self._lock:
             recent = self._recent
@@ -78,7 +89,16 @@ class VideoSource(Source):
     def spread(
         self, count: int, start: Seconds | None = None, end: Seconds | None = None
     ) -> list[Frame]:
+        self.check_unchanged()
         return [self._frame(item) for item in self._spread(count, start, end)]
+
+    def numbers(self, times: Sequence[Fraction]) -> list[int]:
+        self.check_unchanged()
+        first = self.reader.count_before(self._stamp(times[0]))
+        return list(range(first, first + len(times)))
+
+    def check_unchanged(self) -> None:
+        self._watch.check()
 
     @property
     def notes(self) -> list[str]:
@@ -166,7 +186,8 @@ def _first_moving_track(
     if most:
         raise single_frame_error(path)
     if streams:
-        raise CleanplateError(f"{path.name} is too damaged to read: no frame of it decodes.")
+        codec = streams[0].codec_context.name
+        raise CleanplateError(f"No frame of {path.name} can be read by the {codec} decoder.")
     if container.streams.audio:
         raise CleanplateError(f"{path.name} has sound but no video.")
     raise CleanplateError(f"{path.name} has no video in it.")
@@ -178,6 +199,16 @@ def _claimed_duration(stream: av.VideoStream) -> float | None:
     container = stream.container
     assert isinstance(container, av.container.InputContainer)
     return container.duration / av.time_base if container.duration else None
+
+
+def _timecode(stream: av.VideoStream) -> str | None:
+    container = stream.container
+    tags = [
+        stream.metadata,
+        container.metadata,
+        *(data.metadata for data in container.streams.data),
+    ]
+    return next((each[name] for each in tags for name in each if name.lower() == "timecode"), None)
 
 
 def _thinned(items: Iterable[Stamped], count: int) -> list[Stamped]:

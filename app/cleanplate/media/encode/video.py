@@ -1,10 +1,11 @@
 """Writing video files."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from math import lcm
+from math import ceil
 from pathlib import Path
 from statistics import median_low
 from typing import Self
@@ -16,11 +17,12 @@ import numpy as np
 from cleanplate.core.errors import CleanplateError
 from cleanplate.core.picture import PictureFormat, doubled, evened, relevelled
 from cleanplate.media.decode.video import VideoSource
+from cleanplate.media.encode.level import state_level
 from cleanplate.media.encode.sound import add_sound
+from cleanplate.media.encode.timing import evened_out, timecode_after, timeline
 from cleanplate.media.source import MAX_SIDE, Source
 
 _MATRICES, _LIMITED_RANGE = {"bt709": 1, "bt601": 6, "bt2020": 9}, 1  # FFmpeg's numbers
-_FINEST_TIME_SCALE = 120_000  # ticks a second
 _MOST_THREADS = 8  # each holds several frames
 
 
@@ -31,6 +33,10 @@ class Encoding:
     pixels: str
     options: dict[str, str]
     threads: int
+
+    @property
+    def is_for_editing(self) -> bool:
+        return self.container == "mov"
 
 
 def h264(quality: str, cores: int) -> Encoding:
@@ -56,7 +62,8 @@ def prores(format: PictureFormat, cores: int, *, alpha: bool = False) -> Encodin
 class VideoWriter:
     """Takes one picture for each of `times`, as the planes of a YUV format, then any alpha.
 
-    The file starts at the first of the times, and is finished on leaving the context.
+    The file starts at the first of the times, and is finished on leaving the context. It takes
+    its sound from `source`, and a MOV its timecode too.
     """
 
     def __init__(
@@ -65,14 +72,19 @@ class VideoWriter:
         format: PictureFormat,
         times: Sequence[Fraction],
         encoding: Encoding,
-        sound_from: Source | None = None,
+        source: Source | None = None,
+        *,
+        sound: bool = True,
     ) -> None:
         if format.width > MAX_SIDE:
             raise CleanplateError(
                 f"The video would be {format.width} pixels wide, past the limit of {MAX_SIDE}."
             )
         self._path = path
-        self._tick, self._stamps = _timeline(times)
+        self._tick, self._stamps = timeline(
+            evened_out(times, source.recording.interval if source else None)
+        )
+        self._sizes = array("I")  # of the packets
         self._count = 0
         self._container = av.open(
             f"file:{path.absolute()}",
@@ -90,10 +102,15 @@ class VideoWriter:
         self._sound: Iterator[av.Packet] = iter(())
         self._sound_time = Fraction(0)
         self._cleanup = ExitStack()
-        if isinstance(sound_from, VideoSource):
+        if source and encoding.is_for_editing:
+            self._add_timecode(source, times[0])
+        if sound and isinstance(source, VideoSource):
             length = int(self._stamps[-1]) * self._tick
-            sound = add_sound(self._container, sound_from, times[0], length)
-            self._sound = self._cleanup.enter_context(sound)
+            self._sound = self._cleanup.enter_context(
+                add_sound(
+                    self._container, source, times[0], length, for_editing=encoding.is_for_editing
+                )
+            )
 
     def write(self, planes: Sequence[np.ndarray]) -> None:
         """The planes are not copied, so they must not change afterwards."""
@@ -110,11 +127,24 @@ class VideoWriter:
                         self._drain()
                         self._container.mux(list(self._sound))
                         self._container.close()
+                    if self._encoding.codec == "libx264":
+                        self._state_level()
                     return
             except BaseException:
                 self._abandon()
                 raise
             self._abandon()
+
+    def _add_timecode(self, source: Source, start: Fraction) -> None:
+        first, interval = source.recording.timecode, source.recording.interval
+        rate = 1 / interval if interval else self._rate
+        if first and (timecode := timecode_after(first, round(start * rate), rate)):
+            self._stream.metadata["timecode"] = timecode
+
+    def _state_level(self) -> None:
+        blocks = ceil(self._format.width / 16) * ceil(self._format.height / 16)
+        times = self._stamps[: len(self._sizes) + 1] * float(self._tick)
+        state_level(self._path, blocks, times, self._sizes)
 
     def _abandon(self) -> None:
         # Deleting first spares us the pass over the whole file that moves its index to the front.
@@ -162,6 +192,7 @@ class VideoWriter:
     def _mux(self, packet: av.Packet, index: int) -> None:
         start, end = self._stamps[index : index + 2].tolist()
         packet.duration = end - start
+        self._sizes.append(packet.size)
         self._mux_sound_until(start * self._tick)
         self._container.mux(packet)
 
@@ -184,18 +215,6 @@ def _as_os_errors() -> Iterator[None]:
         yield
     except av.FFmpegError as error:
         raise OSError(error.errno, error.strerror) from error
-
-
-def _timeline(times: Sequence[Fraction]) -> tuple[Fraction, np.ndarray]:
-    """A tick, and in such ticks the start of each frame and the end of the last."""
-    scale = lcm(*{time.denominator for time in times})
-    # Exact where that is possible; fine enough for sound and for editors in any case.
-    scale = 90_000 if scale > _FINEST_TIME_SCALE else scale * -(-10_000 // scale)
-    stamps = np.array([round((time - times[0]) * scale) for time in times])
-    order = np.arange(len(stamps))
-    stamps = np.maximum.accumulate(stamps - order) + order  # rounding must not merge two frames
-    last_length = median_low(np.diff(stamps[-9:]).tolist() or [scale // 25])
-    return Fraction(1, scale), np.append(stamps, stamps[-1] + last_length)
 
 
 def _ten_bit(

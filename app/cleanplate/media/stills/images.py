@@ -1,82 +1,89 @@
 """Reading single images. Pixels are grey or RGB arrays, upright."""
 
-import io
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps
 
-from cleanplate.core.errors import CleanplateError
-from cleanplate.media.source import check_size, too_large_error
-from cleanplate.media.stills import tiff
+from cleanplate.core.colour import Colour
+from cleanplate.media.source import check_size
+from cleanplate.media.stills import film, raw, tiff_pages
+from cleanplate.media.stills.header import Header
+from cleanplate.media.stills.profiles import in_srgb
+from cleanplate.media.stills.series import reading
+
+type _Readers = tuple[Callable[[Path], Header], Callable[[Path], np.ndarray]]
 
 TIFF_SUFFIXES = {".tif", ".tiff", ".btf"}
-PHOTO_SUFFIXES = TIFF_SUFFIXES | {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".heic", ".heif", ".hif"),
+HEIF_SUFFIXES = {".heic", ".heif", ".hif"}
+_READERS: dict[str, _Readers] = {
+    **dict.fromkeys(TIFF_SUFFIXES, (tiff_pages.read_header, tiff_pages.read_first_page)),
+    **dict.fromkeys(raw.RAW_SUFFIXES, (raw.read_raw_header, raw.read_raw)),
+    ".dpx": (film.read_dpx_header, film.read_dpx),
+    ".exr": (film.read_exr_header, film.read_exr),
+}
+PHOTO_SUFFIXES = {
+    *_READERS,
+    *HEIF_SUFFIXES,
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp"),
     *(".avif", ".jp2", ".tga", ".pgm", ".ppm", ".pnm"),
 }
 # Not all that Pillow knows: it would hand a PostScript file, whatever its name, to Ghostscript.
 _FORMATS = ["JPEG", "PNG", "BMP", "WEBP", "HEIF", "AVIF", "JPEG2000", "PPM", "GIF", "TGA"]
+# The primaries and the transfer, where a file gives their numbers in place of a profile.
+_NCLX, _CICP = rb"colrnclx\0(.)\0(.)", rb"\0\0\0\x04cICP(.)(.)"
+_COLOUR_TAGS = {"HEIF": _NCLX, "AVIF": _NCLX, "PNG": _CICP}
 
 pillow_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # we have our own limit
 
 
-class Header(NamedTuple):
-    size: tuple[int, int]  # upright
-    has_colour: bool
-
-
-class DamagedImage(CleanplateError):
-    pass
-
-
 def read_header(path: Path) -> Header:
     with reading(path):
-        if path.suffix.lower() in TIFF_SUFFIXES:
-            return Header(*tiff.read_header(path))
-        with _open(path) as image:
-            # Asking a PNG for EXIF that its header lacks would decode it.
-            exif = image.getexif() if image.format != "PNG" or "exif" in image.info else {}
-            is_turned = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-            size = (image.height, image.width) if is_turned else image.size
-            return Header(size, Image.getmodebase(image.mode) != "L")
+        return _readers(path)[0](path)
 
 
 def read_still(path: Path) -> np.ndarray:
-    """Deep images keep their values; 8-bit colour becomes sRGB. Transparency is dropped."""
+    """At its own depth, in sRGB if it says that it has another colour. Transparency is dropped."""
     with reading(path):
-        if path.suffix.lower() in TIFF_SUFFIXES:
-            return tiff.read_first_page(path)
-        with _open(path) as image:
-            if any(";16" in str(tile.args) for tile in image.tile if image.format == "PNG"):
-                image.load()  # reports damage, about which OpenCV would print
-                return _read_deep(path)
-            ImageOps.exif_transpose(image, in_place=True)
-            if image.mode.startswith(("I", "F")):
-                return np.asarray(image)
-            is_grey = Image.getmodebase(image.mode) == "L"
-            return np.asarray(image.convert("L") if is_grey else _in_srgb(image))
+        return _readers(path)[1](path)
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Image libraries raise errors of every class at a damaged file."""
-    try:
-        yield
-    except CleanplateError, MemoryError:
-        raise
-    except Image.DecompressionBombError:
-        raise too_large_error(path) from None
-    except Exception as error:
-        raise DamagedImage(f"{path.name} is not an image, or is too damaged to read.") from error
+def is_light(path: Path) -> bool:
+    """Whether that kind of image holds linear light."""
+    return path.suffix.lower() == ".exr"
+
+
+def _readers(path: Path) -> _Readers:
+    return _READERS.get(path.suffix.lower(), (_read_photo_header, _read_photo))
+
+
+def _read_photo_header(path: Path) -> Header:
+    with _open(path) as image:
+        # Asking a PNG for EXIF that its header lacks would decode it.
+        exif = image.getexif() if image.format != "PNG" or "exif" in image.info else {}
+        is_turned = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        size = (image.height, image.width) if is_turned else image.size
+        return Header(size, Image.getmodebase(image.mode) != "L")
+
+
+def _read_photo(path: Path) -> np.ndarray:
+    with _open(path) as image:
+        pixels, profile = _pixels(path, image), image.info.get("icc_profile")
+        tag = _COLOUR_TAGS.get(image.format or "")
+    if pixels.ndim == 2:
+        return pixels
+    if tag and not profile:
+        with path.open("rb") as file:
+            if numbers := re.search(tag, file.read(1 << 16), re.DOTALL):
+                return Colour(*map(ord, numbers.groups())).to_standard(pixels)
+    return in_srgb(pixels, profile)
 
 
 @contextmanager
@@ -87,27 +94,27 @@ def _open(path: Path) -> Iterator[ImageFile.ImageFile]:
         yield image
 
 
-def _read_deep(path: Path) -> np.ndarray:
-    """Pillow would cut 16-bit colour to 8 bits."""
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
-    assert pixels is not None
-    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+def _pixels(path: Path, image: ImageFile.ImageFile) -> np.ndarray:
+    """Grey, RGB or CMYK. Pillow would cut deep colour to 8 bits."""
+    if image.format == "HEIF" and image.info["bit_depth"] > 8:
+        deep = np.array(pillow_heif.open_heif(path, convert_hdr_to_8bit=False))
+        return deep if deep.ndim == 2 else np.ascontiguousarray(deep[..., :3])
+    if _is_deep_colour(image):
+        image.load()  # reports damage, about which OpenCV would print
+        stored = cv2.imdecode(
+            np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+        )
+        assert stored is not None
+        return stored if stored.ndim == 2 else cv2.cvtColor(stored, cv2.COLOR_BGR2RGB)
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")) or image.mode in ("RGB", "CMYK"):
+        return np.asarray(image)
+    is_grey = Image.getmodebase(image.mode) == "L"
+    return np.asarray(image.convert("L") if is_grey else image.convert("RGBA").convert("RGB"))
 
 
-def _in_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode != "RGB":
-        image = image.convert("RGBA").convert("RGB")
-    transform = _to_srgb(profile) if profile else None
-    return transform.apply(image) if transform else image
-
-
-@lru_cache(4)
-def _to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform | None:
-    try:
-        source = ImageCms.getOpenProfile(io.BytesIO(profile))
-        if "sRGB" in ImageCms.getProfileDescription(source):
-            return None
-        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), "RGB", "RGB")
-    except ImageCms.PyCMSError:  # viewers, too, pass over a profile that they cannot use
-        return None
+def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
+    how = image.tile[0].args if image.tile else None
+    if image.format == "PPM":  # the last argument is the largest value, unless that is 255
+        return isinstance(how, tuple) and how[-1] > 255
+    return image.format == "PNG" and ";16" in str(how)
