@@ -72,7 +72,8 @@ def test_every_setting_has_an_option_and_options_override_the_file(run, tmp_path
     options = (
         "--sensitivity 70 --smallest-object 4 --edge-softness 0 --keep-shadows --no-steadying "
         "--ignore 0,0,1,0.1 --ignore 0,0.9,1,1 --start 1 --end 2:00 --background-stretch 3,0:05 "
-        "--rank 2 --solver-size 32 --quality best --backdrop green --save-settings a.toml"
+        "--rank 2 --solver-size 32 --quality best --backdrop green --frame-rate 24000/1001 "
+        "--save-settings a.toml"
     )
     assert run("separate", *options.split())[0] == 0
     options = "--settings a.toml --background-image b.png --no-keep-shadows --save-settings b.toml"

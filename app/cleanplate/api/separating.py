@@ -1,10 +1,8 @@
 """From a file to its separation."""
 
-import os
 from contextlib import closing
 from copy import deepcopy
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from cleanplate.core.job import Job, Progress
 from cleanplate.core.picture import Frame, Picture, PictureFormat
 from cleanplate.core.settings import Settings
 from cleanplate.core.threads import release_freed_memory, with_head_start
-from cleanplate.media import Source, open_source, read_picture
+from cleanplate.media import Footage, Source, open_source, read_picture
 from cleanplate.separation.background.preview import preview_frames, preview_of
 from cleanplate.separation.shots.sampling import most_samples
 lazy from cleanplate.core.kernels import on_compiling
@@ -28,9 +26,9 @@ _OVERVIEW_FRAMES = 16
 
 
 def separate(
-    path: str | os.PathLike[str], settings: Settings | None = None, *, job: Job | None = None
+    path: Footage, settings: Settings | None = None, *, job: Job | None = None
 ) -> Separation:
-    """Model the background of a video, a folder of photos or a TIFF stack.
+    """Model the background of a video, a stack, a folder or list of images, or an array.
 
     The clip is read once here, and again as the result's frames are asked for. Raises
     `CleanplateError` if it cannot be used, and `Cancelled` if `job` is cancelled.
@@ -38,7 +36,7 @@ def separate(
     settings = settings or Settings()
     job = job or Job()
     job.report("Opening the clip")
-    source = open_source(Path(path))
+    source = open_source(path, settings.frame_rate)
     try:
         chosen = TimeRange.of(settings)
         read = chosen.with_context(source)

@@ -26,7 +26,7 @@ lazy from cleanplate.export import check_outputs
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 _KINDS_HELP = "\b\nKinds of export:\n" + "\n".join(
-    f"  {kind.name:14}{kind.description}" for kind in KINDS.values()
+    f"  {kind.name:19}{kind.description}" for kind in KINDS.values()
 )
 
 

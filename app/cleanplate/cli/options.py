@@ -16,6 +16,7 @@ from cleanplate.core.values import Number
 _METAVARS = {
     "start": "TIME",
     "end": "TIME",
+    "frame_rate": "RATE",
     "background_image": "FILE",
     "background_stretch": "FROM,TO",
     "quality": "LEVEL",

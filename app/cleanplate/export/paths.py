@@ -11,7 +11,7 @@ from cleanplate.core.staging import already_exists, explained
 from cleanplate.export.kinds import DEFAULT_KINDS, KINDS, chosen_kinds
 
 _LONGEST_STEM = 220  # bytes; file systems allow names of 255
-_SEQUENCE_MEMBER = re.compile(r"frame_\d+\.png|\.DS_Store|Thumbs\.db")
+_SEQUENCE_MEMBER = re.compile(r"frame_\d+\.(png|tif|exr)|\.DS_Store|Thumbs\.db")
 
 
 def output_paths(

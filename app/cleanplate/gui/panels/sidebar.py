@@ -53,6 +53,8 @@ class Sidebar(QScrollArea):
         with QSignalBlocker(self.rank), QSignalBlocker(self.solver_size):
             self.rank.setValue(settings.rank or 0)
             self.solver_size.setValue(settings.solver_size)
+        with QSignalBlocker(self.frame_rate):
+            self.frame_rate.setValue(settings.frame_rate or 0)
 
     def _foreground_part(self) -> list[Any]:
         self.sliders = {
@@ -99,8 +101,10 @@ class Sidebar(QScrollArea):
         self.rank.valueChanged.connect(lambda rank: self._set("rank", rank or None))
         self.solver_size = controls.whole_number(DEFINITIONS["solver_size"])
         self.solver_size.valueChanged.connect(partial(self._set, "solver_size"))
+        self.frame_rate = controls.frame_rate(DEFINITIONS["frame_rate"])
+        self.frame_rate.valueChanged.connect(lambda rate: self._set("frame_rate", rate or None))
         rows = []
-        for box in self.rank, self.solver_size:
+        for box in self.frame_rate, self.rank, self.solver_size:
             box.setFixedWidth(100)
             rows.append(row(label(box.accessibleName()), STRETCH, box))
         self._advanced = holding(QWidget(), column(*rows))

@@ -150,6 +150,12 @@ def whole_number(setting: Definition) -> QSpinBox:
     return _typed(box, setting.title, setting.description)
 
 
+def frame_rate(setting: Definition) -> QDoubleSpinBox:
+    """0 stands for None."""
+    box = QDoubleSpinBox(decimals=3, maximum=100_000, specialValueText="Automatic")
+    return _typed(box, setting.title, setting.description)
+
+
 def _filled(box: QComboBox, name: str, tip: str, options: dict[str, str]) -> QComboBox:
     _unscrolled(described(box, name, tip)).setFocusPolicy(Qt.FocusPolicy.TabFocus)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
