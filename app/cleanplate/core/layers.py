@@ -19,13 +19,19 @@ class Layers:
     """
 
     def __init__(
-        self, index: int, frame: Frame, matte: np.ndarray, background: Callable[[], Picture]
+        self,
+        index: int,
+        frame: Frame,
+        matte: np.ndarray,
+        background: Callable[[], Picture],
+        subject: Callable[[], Picture] | None = None,
     ) -> None:
         self.index = index
         self.time: Fraction = frame.time
         self.frame_picture = frame.picture
         self.matte = matte
         self._render_background = background
+        self._render_subject = subject
 
     @classmethod
     def empty(cls, index: int, frame: Frame) -> Self:
@@ -37,6 +43,11 @@ class Layers:
     def background_picture(self) -> Picture:
         return self._render_background()
 
+    @cached_property
+    def subject_picture(self) -> Picture:
+        """The frame, in the subject's own colour where the matte is partly clear."""
+        return self._render_subject() if self._render_subject else self.frame_picture
+
     @property
     def frame(self) -> np.ndarray:
         return self.frame_picture.to_array()
@@ -47,8 +58,8 @@ class Layers:
 
     @property
     def foreground(self) -> np.ndarray:
-        """The frame over black."""
-        frame = self.frame
+        """The subjects over black."""
+        frame = self.subject_picture.to_array()
         matte = self.matte if frame.ndim == 2 else cv2.merge([self.matte] * 3)
         depth = cv2.CV_8U if frame.dtype == np.uint8 else cv2.CV_16U
         return cv2.multiply(frame, matte, scale=1 / 255, dtype=depth)

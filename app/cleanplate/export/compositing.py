@@ -31,7 +31,7 @@ class Compositor:
 
     def __call__(self, layers: Layers) -> Picture:
         backdrop = self._backdrop or self._blurred(layers.background_picture)
-        return composite(for_video(layers.frame_picture), layers.matte, backdrop)
+        return composite(for_video(layers.subject_picture), layers.matte, backdrop)
 
 
 def composite(front: Picture, matte: np.ndarray, back: Picture) -> Picture:

@@ -125,8 +125,7 @@ def background_pictures(clip: Clip) -> Draw:
 
 
 def foreground_pictures(clip: Clip) -> Draw:
-    """What the cut-outs show where they are opaque."""
-    return lambda layers: layers.frame_picture
+    return lambda layers: layers.subject_picture
 
 
 def _backgrounds() -> Callable[[Layers], Planes]:

@@ -5,8 +5,10 @@ import numpy as np
 
 from cleanplate.core.kernels import kernel
 
-_WOBBLE = 0.15  # of an edge's height
-_MEAN_TO_DEVIATION = 1.25  # of the absolute value, for a normal distribution
+BRIGHTER, DARKER, COLOUR = range(3)  # the planes of noise, in grey levels of deviation
+_WOBBLE = 0.04, 0.15  # of an edge's height
+_STRONGEST, _WORST_WOBBLE = 0.95, 10  # a quantile of the edges; times their usual trembling
+MEAN_TO_DEVIATION = 1.25  # of the absolute value, for a normal distribution
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -27,8 +29,12 @@ def edge_strength(proxy: np.ndarray) -> np.ndarray:
 
 
 def with_wobble(noise: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """More noise along the background's edges: no camera is perfectly still."""
-    return np.stack([cv2.magnitude(noise[0], _WOBBLE * edge_strength(background)), noise[1]])
+    """More noise along the background's edges, by how much the strongest are seen to tremble."""
+    edges = edge_strength(background)
+    some, trembling = edges[::2, ::2] + 1, noise[BRIGHTER, ::2, ::2]
+    usual = np.median((trembling / some)[some >= np.quantile(some, _STRONGEST)])
+    wobble = edges * np.float32(np.clip(_WORST_WOBBLE * usual, *_WOBBLE))
+    return np.stack([*(cv2.magnitude(side, wobble) for side in noise[:COLOUR]), noise[COLOUR]])
 
 
 class Spread:
@@ -45,7 +51,8 @@ class Spread:
 
     def noise(self) -> np.ndarray:
         brightness, colour, count = (cv2.blur(plane, (3, 3)) for plane in self._sums)
-        return np.stack([brightness, colour / 2]) * (_MEAN_TO_DEVIATION / np.maximum(count, 1))
+        scale = MEAN_TO_DEVIATION / np.maximum(count, 1)
+        return np.stack([brightness, brightness, colour / 2]) * scale
 
 
 @kernel

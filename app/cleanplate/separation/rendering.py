@@ -1,6 +1,5 @@
 """The layers of any frame of a scene, for the preview and for exports alike."""
 
-from cleanplate.separation.foreground.focus import blur_in, blurred
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -18,11 +17,15 @@ from cleanplate.separation.background.model import Backgrounds, Model
 from cleanplate.separation.background.moving import MovingModel
 from cleanplate.separation.fill.patches import patched
 from cleanplate.separation.foreground import labelling
-from cleanplate.separation.foreground.matte import matte_of
-from cleanplate.separation.measures import distance
+from cleanplate.separation.foreground.focus import blur_in, blurred
+from cleanplate.separation.foreground.matte import alpha_of, matte_of
+from cleanplate.separation.foreground.trimap import Comparison
+from cleanplate.separation.foreground.unmixing import unmixed
 from cleanplate.separation.proxy import proxy_of, proxy_shape, resized
 from cleanplate.separation.scene import Scene
 lazy from cleanplate.separation.registration.panorama import panorama_of
+
+_FILL_ERROR = 6  # grey levels by which a moving camera's background may be off
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,7 @@ class LabelledFrame:
     index: int
     frame: Frame
     background: Callable[[], Picture]
-    brightness: np.ndarray
-    contrast: np.ndarray  # to the background
+    comparison: Comparison
     mask: np.ndarray
 
 
@@ -75,6 +77,7 @@ class Renderer:
         if moving := [(m.subjects, at, w) for m, at, w in parts if isinstance(m, MovingModel)]:
             evidence = _mixed([(s.evidence(at, proxy, settings), w) for s, at, w in moving])
             mask, expected = (evidence > 0).view(np.uint8), proxy_of(background(), evidence.shape)
+            noise, boost = _fill_noise(proxy.shape), 1.0
         else:
             steady = [(b, at, w) for b, at, w in parts if isinstance(b, Backgrounds)]
             boost = sum(b.model.canvas.boost * w for b, _, w in steady)
@@ -84,7 +87,9 @@ class Renderer:
             own = steady[0][0].model.canvas.camera.comparable(proxy, expected)
             expected = blurred(expected, blur_in(own[0], expected[0]))
             mask = labelling.foreground(own, expected, noise, settings)
-        return LabelledFrame(index, frame, background, proxy[0], distance(proxy, expected), mask)
+        return LabelledFrame(
+            index, frame, background, Comparison(proxy, expected, noise, boost), mask
+        )
 
     def layers(
         self, own: LabelledFrame, around: Sequence[LabelledFrame], settings: Settings
@@ -93,11 +98,19 @@ class Renderer:
         mask, picture = own.mask, own.frame.picture
         if self.scene.is_video and len(around) == 2:
             three = around[0], own, around[1]
-            mask = labelling.without_blinks([f.mask for f in three], [f.brightness for f in three])
+            mask = labelling.without_blinks(
+                [f.mask for f in three], [f.comparison.proxy[0] for f in three]
+            )
         smallest = settings.smallest_object * mask.shape[1] / picture.format.width
         mask = labelling.without_small_objects(mask, smallest)
-        matte = matte_of(mask, own.contrast, picture, own.background, settings)
-        return Layers(own.index, own.frame, matte, own.background)
+        alpha = alpha_of(mask, own.comparison, picture, own.background)
+
+        background = own.background  # so that the layers do not keep the proxies alive
+
+        def subject() -> Picture:
+            return unmixed(picture, background(), alpha) if mask.any() else picture
+
+        return Layers(own.index, own.frame, matte_of(alpha, settings), background, subject)
 
     def background(self, index: int, frame: Frame | None) -> Picture:
         """It needs its frame only where the camera moves."""
@@ -152,6 +165,11 @@ class _Part(NamedTuple):
     model: Backgrounds | MovingModel
     position: int
     weight: float
+
+
+@lru_cache(1)
+def _fill_noise(shape: tuple[int, ...]) -> np.ndarray:
+    return np.full(shape, _FILL_ERROR, np.float32)
 
 
 def _ready_to_draw(model: Model | MovingModel) -> Backgrounds | MovingModel:

@@ -80,7 +80,7 @@ def _foreground(
 ) -> np.ndarray:
     if options.behind is Behind.BACKDROP:
         return _pixels(_compositor(settings.backdrop, layers.frame_picture.format)(layers), size)
-    pixels = cv2.cvtColor(_pixels(layers.frame_picture, size), cv2.COLOR_RGB2RGBA)
+    pixels = cv2.cvtColor(_pixels(layers.subject_picture, size), cv2.COLOR_RGB2RGBA)
     pixels[..., 3] = _shrunk(layers.matte, size)
     return pixels
 

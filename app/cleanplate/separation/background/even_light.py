@@ -1,15 +1,16 @@
 """Bringing the samples into one light, so that they can stand in for each other."""
 
 from itertools import compress
-from cleanplate.separation.background.preview import median_of
-from cleanplate.separation.foreground.focus import blur_in
+
 import numpy as np
 
 from cleanplate.core.job import Job
 from cleanplate.core.threads import each
 from cleanplate.separation.background.initialization import commonest
 from cleanplate.separation.background.light import measure_light
+from cleanplate.separation.background.preview import median_of
 from cleanplate.separation.background.samples import Samples
+from cleanplate.separation.foreground.focus import blur_in
 from cleanplate.separation.proxy import resized
 
 _BURNT = 240  # grey levels
@@ -40,7 +41,9 @@ def evenly_lit(samples: Samples, job: Job) -> tuple[list[np.ndarray], np.ndarray
     has_colour = _is_ample(colour / brightness[usable]) | is_partial[usable]
     vivid = usable[has_colour]
     reference = commonest(list(thumbnails[vivid]), unseen[vivid], job)
-    lights = each(job, lambda at: measure_light([reference], thumbnails[at], unseen[at, None]), usable)
+    lights = each(
+        job, lambda at: measure_light([reference], thumbnails[at], unseen[at, None]), usable
+    )
     proxies = each(job, lambda light, at: light.relit(0, samples.proxies[at]), lights, usable)
 
     hidden = samples.hidden[usable]

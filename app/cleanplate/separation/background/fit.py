@@ -104,7 +104,7 @@ def _solve(
     size = samples.thumbnails[0].shape[1:]
     initial, noise = resized_proxy(initial, size), resized_proxy(noise, size) / _AVERAGING
     unseen = np.stack([samples.unseen(index) for index in range(len(samples.thumbnails))])
-    light = measure_light(samples.thumbnails, initial, unseen)
+    light = measure_light(samples.thumbnails, initial, unseen, samples.boost)
     return light, solve(matrix_of(samples, initial, noise, light), size, rank, job, most_rank)
 
 

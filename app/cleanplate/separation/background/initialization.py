@@ -7,20 +7,22 @@ that keeps very still passes that test too, and is caught by its outline.
 from collections.abc import Sequence
 from functools import partial
 
-import cv2,os
-E=lambda k,d:float(os.environ.get(k,d))
+import cv2
 import numpy as np
 
 from cleanplate.core.job import Job
 from cleanplate.core.picture import Shape
 from cleanplate.core.threads import each
+from cleanplate.separation.background.montage import montage
 from cleanplate.separation.measures import Spread, distance, edge_strength, grown, shrunk
 from cleanplate.separation.proxy import resized_proxy
 
+_HANDFUL = 12  # samples
 _BLOCKS_ACROSS = 24
 _BLOCK = 6  # pixels on a side at which blocks are compared
 _SLIGHT = 4  # squared grey levels: differences that noise alone gives
 _LONG_APART = 0.25  # share of the samples
+_BEST_MATCHES = 0.05  # share of the pairs
 _BLEND = 3  # times the squared distance of the winner's best matches, within which samples count
 _FAR = 6  # times that; a sample further from the winner has no part in a block
 _LEAST_WEIGHT = np.float32(1e-6)  # so that what no sample shows still has a value
@@ -41,7 +43,8 @@ _NEAR_FACTOR, _NEAR_MARGIN = 2, 4  # times the least distance, plus grey levels
 
 def initialize(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np.ndarray:
     """The empty scene, from evenly lit proxies in the order they were taken."""
-    initial = commonest(proxies, hidden, job)
+    is_handful = len(proxies) <= _HANDFUL
+    initial = montage(proxies, hidden) if is_handful else commonest(proxies, hidden, job)
     if len(proxies) < 3:
         return initial
     steps = np.abs(np.diff([p[:, ::_STRIDE, ::_STRIDE] for p in proxies], axis=0)).sum(axis=1)
@@ -132,8 +135,8 @@ def commonest(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np
 
 def _slight(apart: np.ndarray, is_long_apart: np.ndarray) -> np.ndarray:
     """For each block, how well the scene around it matches itself at best. Water never does."""
-    best = np.quantile(apart[..., is_long_apart], float(E('Q',0.05)), axis=2).astype(np.float32)
-    return _SLIGHT + E('K',2) * cv2.medianBlur(best, 5)[..., None]
+    best = np.quantile(apart[..., is_long_apart], _BEST_MATCHES, axis=2).astype(np.float32)
+    return _SLIGHT + 2 * cv2.medianBlur(best, 5)[..., None]
 
 
 def _share_shown(hidden: np.ndarray, blocks: Shape) -> np.ndarray:

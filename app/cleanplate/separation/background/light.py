@@ -14,6 +14,7 @@ import numpy as np
 
 import rpca_core
 from cleanplate.core.kernels import kernel
+from cleanplate.separation.measures import BRIGHTER, COLOUR
 
 f32 = np.float32
 
@@ -34,6 +35,7 @@ _ROUNDS = 3  # of reweighting
 # What light does not explain is past a floor plus so many deviations of the noise and the misfit.
 _FLOORS = f32(6), f32(4)  # grey levels of brightness and of colour
 _DEVIATIONS = f32(3.5)
+_NEAR_WHITE, _CLIPPED = 220, f32(24)  # grey levels; no smooth function follows clipping
 _LEEWAY = f32(0.15)  # share of a change of light by which the function may be off in places
 
 
@@ -46,6 +48,7 @@ class Light:
     local_gain: np.ndarray  # frames x rows x columns
     misfit: np.ndarray  # frames x 3: the usual error, in grey levels
     spread: np.ndarray  # terms x terms: from weights to root-mean-square grey levels
+    boost: float  # of the pictures that were compared
 
     def relit(self, index: int, reference: np.ndarray) -> np.ndarray:
         """A proxy of the reference in the light of one frame."""
@@ -62,7 +65,9 @@ class Light:
     ) -> np.ndarray:
         """1 where a frame's proxy differs from the reference by more than noise and light allow."""
         lit = self.relit(index, reference)
-        return _unexplained(proxy, reference, lit, noise, self.misfit[index])
+        return _unexplained(
+            proxy, reference, lit, noise, self.misfit[index], f32(_NEAR_WHITE * self.boost)
+        )
 
 
 @kernel
@@ -87,22 +92,32 @@ def _relit(reference: np.ndarray, weights: np.ndarray, gain: np.ndarray) -> np.n
 
 @kernel
 def _unexplained(
-    proxy: np.ndarray, reference: np.ndarray, lit: np.ndarray, noise: np.ndarray, misfit: np.ndarray
+    proxy: np.ndarray,
+    reference: np.ndarray,
+    lit: np.ndarray,
+    noise: np.ndarray,
+    misfit: np.ndarray,
+    white: np.float32,
 ) -> np.ndarray:
     _, height, width = proxy.shape
     mask = np.zeros((height, width), np.uint8)
     for channel in range(3):
-        kind = min(channel, 1)
+        floor, kind = _FLOORS[min(channel, 1)], COLOUR if channel else BRIGHTER
         for y in range(height):
             for x in range(width):
-                allowed = _FLOORS[kind] + _DEVIATIONS * max(noise[kind, y, x], misfit[channel])
+                allowed = floor + _DEVIATIONS * max(noise[kind, y, x], misfit[channel])
                 allowed += _LEEWAY * abs(lit[channel, y, x] - reference[channel, y, x])
+                if max(proxy[0, y, x], lit[0, y, x]) > white:
+                    allowed += _CLIPPED
                 mask[y, x] |= abs(proxy[channel, y, x] - lit[channel, y, x]) > allowed
     return mask
 
 
 def measure_light(
-    thumbnails: Sequence[np.ndarray], reference: np.ndarray, hidden: np.ndarray | None = None
+    thumbnails: Sequence[np.ndarray],
+    reference: np.ndarray,
+    hidden: np.ndarray | None = None,
+    boost: float = 1,
 ) -> Light:
     """Compare thumbnails with a reference, in the blocks where they show the same thing."""
     level, energy, _ = _compare(reference[None], reference)
@@ -132,7 +147,7 @@ def measure_light(
     nearest = seen[np.searchsorted((seen[:-1] + seen[1:]) / 2, np.arange(len(support)))]
     gain, weights, misfit = (values[nearest] for values in overall)
     spread = np.linalg.qr(design / np.sqrt(len(design)), "r").T
-    return Light(gain, weights, local_gain[nearest].astype(f32), misfit, spread)
+    return Light(gain, weights, local_gain[nearest].astype(f32), misfit, spread, boost)
 
 
 def _regression(

@@ -21,7 +21,7 @@ class Canvas:
     camera: Camera
     coefficients: np.ndarray  # frames x rank
     basis: np.ndarray  # rank x 3 x height x width
-    noise: np.ndarray  # 2 x height x width: brightness and colour
+    noise: np.ndarray  # 3 x height x width: brighter, darker and colour
     solution: Solution
     boost: float = 1  # its values are a proxy's times this
 

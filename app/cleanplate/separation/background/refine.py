@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-import cv2,os
-E=lambda k,d:float(os.environ.get(k,d))
+import cv2
 import numpy as np
 
 from cleanplate.core.job import Job
@@ -12,9 +11,10 @@ from cleanplate.separation.background.basis import combined
 from cleanplate.separation.background.initialization import OUT_OF_SIGHT
 from cleanplate.separation.background.lift import lift
 from cleanplate.separation.background.light import Light
+from cleanplate.separation.background.noise import noise_of
 from cleanplate.separation.background.samples import Samples
 from cleanplate.separation.foreground.labelling import covered, without_light
-from cleanplate.separation.measures import Spread, grown, with_wobble
+from cleanplate.separation.measures import grown, with_wobble
 
 _SPECK = 5  # pixels of a proxy; a smaller suspect must stand out more
 _SPECK_NOISE = 2  # times
@@ -54,24 +54,25 @@ def refine(
 
     def suspects(index: int, proxy: np.ndarray) -> np.ndarray:
         broad = cv2.medianBlur(light.unexplained(index, proxy, initial, initial_noise), _SPECK)
-        broad = without_light(broad, proxy, light.relit(index, initial)) if E("WL",1) else broad
+        broad = without_light(broad, proxy, light.relit(index, initial))
         return broad | light.unexplained(index, proxy, initial, speck_noise)
 
-    def lift_without(masks: list[np.ndarray]) -> Refined:
+    def lift_without(masks: list[np.ndarray]) -> tuple[Refined, np.ndarray]:
         visible = np.stack([grown(mask, _MARGIN) == 0 for mask in masks])
         visible &= ~samples.hidden
         _show_unseen(visible, samples.hidden, proxies, gains, initial)
         planes = (lift(proxies[:, c], 0, coefficients, visible, prior[:, c], job) for c in range(3))
         basis = np.stack(list(planes), axis=1)
-        return Refined(basis, _noise(proxies, coefficients, basis, visible), visible, prior)
+        grain, noise = noise_of(proxies, coefficients, basis, visible)
+        return Refined(basis, noise, visible, prior), grain
 
-    first = lift_without(each(job, suspects, samples.indices, proxies))
-    noise = with_wobble(first.noise, initial)
+    first, grain = lift_without(each(job, suspects, samples.indices, proxies))
+    noise = with_wobble(grain, initial)
 
     def find_covered(proxy: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return covered(proxy, combined(weights, first.basis), noise)
 
-    return lift_without(each(job, find_covered, proxies, coefficients))
+    return lift_without(each(job, find_covered, proxies, coefficients))[0]
 
 
 def _show_unseen(
@@ -87,12 +88,3 @@ def _show_unseen(
     distance = np.abs(proxies[:, :, unseen] - gains[:, None, None] * initial[:, unseen]).sum(axis=1)
     distance[hidden[:, unseen]] += OUT_OF_SIGHT
     visible[:, unseen] |= distance <= np.sort(distance, axis=0)[enough - 1]
-
-
-def _noise(
-    proxies: np.ndarray, coefficients: np.ndarray, basis: np.ndarray, visible: np.ndarray
-) -> np.ndarray:
-    spread = Spread(proxies[0])
-    for proxy, weights, where in zip(proxies, coefficients, visible, strict=True):
-        spread.add(proxy, combined(weights, basis), where)
-    return spread.noise()

@@ -4,21 +4,25 @@ import cv2
 import numpy as np
 
 from cleanplate.core.kernels import kernel
+from cleanplate.separation.measures import BRIGHTER, COLOUR, DARKER, shrunk
 
 f32 = np.float32
 
 # A change counts from this many times the noise, to which a floor is added.
 _DEVIATIONS = f32(3)
-_BRIGHTNESS_FLOOR, COLOUR_FLOOR = f32(5), f32(3)  # grey levels
+_BRIGHTNESS_FLOOR, COLOUR_FLOOR = f32(4), f32(3)  # grey levels
 # Thin lines and specks are faint at the size of a proxy, but stand out from their surroundings.
-_DETAIL_DEVIATIONS = f32(4)
+_DETAIL_DEVIATIONS = f32(5)
 _DETAIL_FLOOR = f32(1)  # grey levels
 _WIDEST_DETAIL = np.ones((7, 7), np.uint8)  # pixels of a proxy
+# So does a patch of new texture, of which no one pixel would count.
+_PATCH, _PATCH_DEVIATIONS = (7, 7), f32(1.6)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-_UNREST_REACH = 31, 31  # pixels of a proxy
-# Evidence is in the units of `mrf`'s costs, where a pixel's length of boundary takes 2 to 8.
+_UNREST_REACH, _UNREST_SHARE = (31, 31), f32(0.7)  # pixels of a proxy
+# Evidence is in the units of `mrf`'s costs, where a pixel's length of boundary takes 3 to 13.
 MATCH, _MOST_FOR_CHANGE, _MOST_FOR_DETAIL = f32(-2), f32(7.5), f32(15)
-_DETAIL_SLOPE = f32(25)  # evidence for each further threshold's worth
+_MOST_FOR_PATCH = f32(5)
+_DETAIL_SLOPE, _PATCH_SLOPE = f32(25), f32(10)  # evidence for each further threshold's worth
 # Filters are several times faster on whole numbers. These are steps to a grey level.
 _FINE_STEPS, _UNREST_STEPS = f32(32), f32(255 / _BRIGHTNESS_FLOOR)
 _LARGEST_CHANGE = f32(np.iinfo(np.int16).max // _FINE_STEPS)  # grey levels
@@ -38,7 +42,9 @@ def evidence_of(
     bumps = cv2.morphologyEx(change, cv2.MORPH_OPEN, _WIDEST_DETAIL)
     # Codecs store colour coarsely, so it spills past a subject's edge.
     colour = cv2.erode(colour, _CROSS)
-    return _weigh(change, colour, noise, unrest, hollows, bumps, f32(keenness))
+    plain, detail, texture = _weigh(change, colour, noise, unrest, hollows, bumps, f32(keenness))
+    _add_patches(detail, shrunk(cv2.blur(texture, _PATCH)))
+    return plain, detail
 
 
 @kernel
@@ -69,15 +75,18 @@ def _weigh(
     hollows: np.ndarray,
     bumps: np.ndarray,
     keenness: np.float32,
-) -> tuple[np.ndarray, np.ndarray]:
-    plain, detail = np.empty_like(colour), np.empty_like(colour)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Both kinds of evidence, and how far each pixel stands out: 255 if enough on its own."""
+    plain, detail, texture = np.empty_like(colour), np.empty_like(colour), np.empty_like(unrest)
     for y in range(change.shape[0]):
         for x in range(change.shape[1]):
             step = f32(change[y, x]) / _FINE_STEPS
-            variance = max(noise[0, y, x], f32(unrest[y, x]) / _UNREST_STEPS) ** 2
+            brighter, darker = noise[BRIGHTER, y, x], noise[DARKER, y, x]
+            deviation = brighter if step > 0 else darker
+            variance = max(deviation, _UNREST_SHARE * f32(unrest[y, x]) / _UNREST_STEPS) ** 2
             distance = np.sqrt(
                 step**2 / (variance + _BRIGHTNESS_FLOOR**2)
-                + colour[y, x] / (noise[1, y, x] ** 2 + COLOUR_FLOOR**2)
+                + colour[y, x] / (noise[COLOUR, y, x] ** 2 + COLOUR_FLOOR**2)
             )
             plain[y, x] = min(
                 MATCH * (f32(1) - keenness * distance / _DEVIATIONS), _MOST_FOR_CHANGE
@@ -88,4 +97,14 @@ def _weigh(
             distance = standing_out / np.sqrt(variance + _DETAIL_FLOOR**2)
             excess = keenness * distance / _DETAIL_DEVIATIONS - f32(1)
             detail[y, x] = min(_DETAIL_SLOPE * excess, _MOST_FOR_DETAIL)
-    return plain, detail
+            texture[y, x] = np.int32(f32(255) * min(max(excess + f32(1), f32(0)), f32(1)))
+    return plain, detail, texture
+
+
+@kernel
+def _add_patches(detail: np.ndarray, texture: np.ndarray) -> None:
+    scale = _DETAIL_DEVIATIONS / _PATCH_DEVIATIONS / f32(255)
+    for y in range(detail.shape[0]):
+        for x in range(detail.shape[1]):
+            excess = f32(texture[y, x]) * scale - f32(1)
+            detail[y, x] = max(detail[y, x], min(_PATCH_SLOPE * excess, _MOST_FOR_PATCH))

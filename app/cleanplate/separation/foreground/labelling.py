@@ -8,12 +8,11 @@ from cleanplate.core.settings import Settings
 from cleanplate.separation.foreground.components import Components, labelled
 from cleanplate.separation.foreground.evidence import evidence_of
 from cleanplate.separation.foreground.excerpt import Excerpt
+from cleanplate.separation.foreground.ground_shadows import without_ground_shadows
 from cleanplate.separation.foreground.mrf import LEAST_BOUNDARY, likeliest_mask
-from cleanplate.separation.foreground.shadow import discounted, shade_of
+from cleanplate.separation.foreground.shadow import Dimming, discounted
 
-_SMALLEST_DULL_SUBJECT = 30  # pixels of a proxy; smaller ones are found as detail
-_CASTER_SHARE = 0.3  # of a region: this much of it in the mask makes the rest that part's shadow
-_FAINTEST_OUTLINE, _SHARP_OUTLINE = 0.35, 0.6  # of a region's own contrast
+_FAINTEST_OUTLINE = 0.5  # of a region's own contrast
 _NEW_COLOUR = 16  # grey levels: a mean change of colour that light alone does not make
 _CAUTION = 1.25  # how many times keener the search is for what to keep out of the background
 _KEENEST = 3  # times, at the top of the sensitivity's range; and as much less at the bottom
@@ -70,10 +69,9 @@ def _decide(
     if keep_shadows:
         mask = likeliest_mask(cv2.max(plain, detail), proxy)
     else:
-        shade = shade_of(proxy, background, noise)
-        mask = likeliest_mask(discounted(plain, detail, shade), proxy)
-        mask |= _dull_subjects(Components((plain > 0).view(np.uint8), proxy, background), mask)
-        mask = without_light(mask, proxy, background)
+        dimming = Dimming.of(proxy, background, noise)
+        mask = likeliest_mask(discounted(plain, detail, dimming.proof), proxy)
+        mask = without_ground_shadows(without_light(mask, proxy, background), dimming)
     return _without_holes(mask, proxy, background)
 
 
@@ -107,15 +105,6 @@ def without_small_objects(mask: np.ndarray, across: float) -> np.ndarray:
     _, regions, stats, _ = cv2.connectedComponentsWithStats(mask)
     large = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) >= across
     return mask & large.take(np.asarray(regions, np.int32))
-
-
-def _dull_subjects(changed: Components, mask: np.ndarray) -> np.ndarray:
-    """Sharp regions that were taken for shadows, though nothing casts them."""
-    return changed.mask(
-        (changed.sharpness > _SHARP_OUTLINE)
-        & (changed.area > _SMALLEST_DULL_SUBJECT)
-        & (changed.share(mask) < _CASTER_SHARE)
-    )
 
 
 def without_light(mask: np.ndarray, proxy: np.ndarray, background: np.ndarray) -> np.ndarray:

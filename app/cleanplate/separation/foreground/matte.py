@@ -1,4 +1,4 @@
-"""From a proxy's yes-or-no foreground to a soft matte that follows the full-size picture."""
+"""From a proxy's yes-or-no foreground to the opacity of each pixel of the full-size picture."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,41 +9,53 @@ import numpy as np
 from cleanplate.core.kernels import kernel
 from cleanplate.core.picture import Picture
 from cleanplate.core.settings import Settings
-from cleanplate.separation.measures import local_range
+from cleanplate.separation.foreground.trimap import (
+    CLEAR,
+    OUTER_REACH,
+    SOLID,
+    Comparison,
+    between,
+    opacity,
+    trimap_of,
+)
 from cleanplate.separation.proxy import region_slices, to_proxy_colours
 from rpca_core.parallel import read_only
 
-f32 = np.float32
-
-_DOUBT = 16.0  # squared grey levels: weaker contrast does not move an edge
-_STEEPNESS = f32(2.5 * 255)  # levels of the matte for a whole unit of estimated opacity
-_FILTER_REACH = 3  # pixels of a proxy
+f32, u64 = np.float32, np.uint64
 
 
-def matte_of(
-    mask: np.ndarray,
-    contrast: np.ndarray,
-    frame: Picture,
-    background: Callable[[], Picture],
-    settings: Settings,
+def alpha_of(
+    mask: np.ndarray, comparison: Comparison, frame: Picture, background: Callable[[], Picture]
 ) -> np.ndarray:
-    """8-bit opacity at the frame's size, from a proxy's mask and its distance to the background."""
-    shape = frame.format.height, frame.format.width
-    busy = _surroundings(mask, _FILTER_REACH)
-    if not busy:
-        return np.zeros(shape, np.uint8)
-    if mask.shape == shape:
-        matte, softness = mask * np.uint8(255), 0
-    else:
-        matte, softness = _enlarged(mask, contrast, busy, frame, background()), 1
-    if settings.edge_softness > softness:
-        blur = (settings.edge_softness**2 - softness**2) ** 0.5 / 2
-        matte = cv2.GaussianBlur(matte, (0, 0), blur)
-    elif settings.edge_softness < softness:
-        gain = 1 / max(settings.edge_softness, 1 / 255)
-        matte = cv2.addWeighted(matte, gain, matte, 0, 127.5 * (1 - gain))
+    """8-bit opacity at the frame's size."""
+    format = frame.format
+    alpha = np.zeros((format.height, format.width), np.uint8)
+    if busy := _surroundings(mask, OUTER_REACH + 1):
+        states, terms = trimap_of(mask, comparison, busy, format.width / mask.shape[1])
+        colours = to_proxy_colours(format) * f32(comparison.boost)
+        _paint(
+            alpha,
+            # Each cell lies between four centres.
+            cv2.dilate(states, np.ones((2, 2), np.uint8), anchor=(0, 0)),
+            terms,
+            _three_planes(frame),
+            _three_planes(background()),
+            np.column_stack([colours, colours @ f32((format.black * 3)[:3])]),
+            *map(_interpolation, mask.shape, alpha.shape, busy, strict=True),
+        )
+    return alpha
+
+
+def matte_of(alpha: np.ndarray, settings: Settings) -> np.ndarray:
+    """As the user wants it: a softness of 1 is the true opacity."""
+    softness, matte = settings.edge_softness, alpha
+    if softness > 1:
+        matte = cv2.GaussianBlur(alpha, (0, 0), (softness**2 - 1) ** 0.5 / 2)
+    elif softness < 1:
+        gain = 1 / max(softness, 1 / 255)
+        matte = cv2.addWeighted(alpha, gain, alpha, 0, 127.5 * (1 - gain))
     for region in settings.ignored_regions:
-        matte[region_slices(region, shape)] = 0
+        matte[region_slices(region, matte.shape)] = 0
     return matte
 
 
@@ -56,55 +68,6 @@ def _surroundings(mask: np.ndarray, margin: int) -> tuple[slice, slice] | None:
         slice(max(top - margin, 0), min(top + height + margin, mask.shape[0])),
         slice(max(left - margin, 0), min(left + width + margin, mask.shape[1])),
     )
-
-
-def _enlarged(
-    mask: np.ndarray,
-    contrast: np.ndarray,
-    busy: tuple[slice, slice],
-    frame: Picture,
-    background: Picture,
-) -> np.ndarray:
-    """A fast guided filter (He and Sun, 2015): near an edge, opacity is linear in contrast."""
-    inside = mask[busy].copy()
-    edges = local_range(inside)
-    slope, offset = _lines(inside, contrast[busy].copy(), np.flatnonzero(edges.view(bool)))
-    # Each cell between four centres is outside (0), inside (1) or on an edge (2 or more).
-    cells = cv2.dilate(inside + 2 * edges, np.ones((2, 2), np.uint8), anchor=(0, 0))
-    matte = np.zeros(frame.planes[0].shape, np.uint8)
-    _paint(
-        matte,
-        cells,
-        cv2.blur(slope, (3, 3)),
-        cv2.blur(offset, (3, 3)),
-        _three_planes(frame),
-        _three_planes(background),
-        tuple(map(tuple, to_proxy_colours(frame.format))),
-        *map(_interpolation, mask.shape, matte.shape, busy, strict=True),
-    )
-    return matte
-
-
-@kernel
-def _lines(
-    inside: np.ndarray, contrast: np.ndarray, edges: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The slope and offset that best give the mask from the contrast, around each edge pixel."""
-    height, width = inside.shape
-    slope, offset = np.zeros_like(contrast), inside.astype(np.float32)
-    for pixel in edges:
-        row, column = divmod(pixel, width)
-        opacity = level = energy = shared = 0.0
-        for down in range(-1, 2):
-            for right in range(-1, 2):
-                y, x = min(max(row + down, 0), height - 1), min(max(column + right, 0), width - 1)
-                opacity += inside[y, x] / 9
-                level += contrast[y, x] / 9
-                energy += contrast[y, x] ** 2 / 9
-                shared += contrast[y, x] * inside[y, x] / 9
-        slope[row, column] = max(shared - level * opacity, 0) / (energy - level**2 + _DOUBT)
-        offset[row, column] = opacity - slope[row, column] * level
-    return slope, offset
 
 
 def _three_planes(picture: Picture) -> tuple[np.ndarray, ...]:
@@ -128,48 +91,68 @@ def _places(cells: int, pixels: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _paint(
-    matte: np.ndarray,
+    alpha: np.ndarray,
     cells: np.ndarray,
-    slope: np.ndarray,
-    offset: np.ndarray,
+    terms: np.ndarray,
     frame: tuple[np.ndarray, ...],
     background: tuple[np.ndarray, ...],
-    colours: tuple[tuple[float, ...], ...],
+    colours: np.ndarray,
     rows: tuple[np.ndarray, np.ndarray],
     columns: tuple[np.ndarray, np.ndarray],
 ) -> None:
-    """slope x contrast + offset at full size. The pictures are only read along the edges."""
+    """The pictures are only read in the cells in doubt, whose pixels are gathered in a row."""
     (tops, down), (lefts, across) = rows, columns
-    halved = np.uint64(frame[1].size < frame[0].size)
-    for top in range(slope.shape[0]):
-        bottom = min(top + 1, slope.shape[0] - 1)
-        for left in range(slope.shape[1]):
-            if cells[top, left] == 0:
-                continue
-            right = min(left + 1, slope.shape[1] - 1)
-            b = offset[top, left], offset[top, right], offset[bottom, left], offset[bottom, right]
-            a = slope[top, left], slope[top, right], slope[bottom, left], slope[bottom, right]
-            is_solid = cells[top, left] == 1
-            for y in range(tops[top], tops[top + 1]):
-                if is_solid:
+    height, width = cells.shape
+    places = np.empty(alpha.shape[1], np.uint32)
+    edges, pixels = np.empty((16, len(places)), f32), np.empty((7, len(places)), f32)
+    for top in range(height):
+        count = u64(0)
+        for left in range(width):
+            if cells[top, left] == SOLID:
+                for y in range(tops[top], tops[top + 1]):
                     for x in range(lefts[left], lefts[left + 1]):
-                        matte[y, x] = 255
-                    continue
-                a0, a1 = _between(a[0], a[2], down[y]), _between(a[1], a[3], down[y])
-                b0, b1 = _between(b[0], b[2], down[y]), _between(b[1], b[3], down[y])
+                        alpha[y, x] = 255
+            elif cells[top, left] != CLEAR:
+                right = min(left + 1, width - 1)
                 for x in range(lefts[left], lefts[left + 1]):
-                    v, u = y >> halved, x >> halved
-                    d0 = f32(frame[0][y, x]) - f32(background[0][y, x])
-                    d1 = f32(frame[1][v, u]) - f32(background[1][v, u])
-                    d2 = f32(frame[2][v, u]) - f32(background[2][v, u])
-                    contrast = f32(0)
-                    for weights in colours:
-                        contrast += abs(weights[0] * d0 + weights[1] * d1 + weights[2] * d2)
-                    opacity = _between(a0, a1, across[x]) * contrast + _between(b0, b1, across[x])
-                    level = (opacity - f32(0.5)) * _STEEPNESS + f32(128)
-                    matte[y, x] = min(max(level, f32(0)), f32(255))
+                    places[count] = x
+                    for side, row in enumerate((top, min(top + 1, height - 1))):
+                        for at in range(8):
+                            ends = terms[row, left, at], terms[row, right, at]
+                            edges[8 * side + at, count] = between(*ends, across[x])
+                    count += u64(1)
+        for y in range(tops[top], tops[top + 1]):
+            _gather(frame, y, places[:count], pixels[:3])
+            _gather(background, y, places[:count], pixels[3:6])
+            _solve_row(pixels, edges, down[y], colours, count)
+            for at in range(count):
+                alpha[y, places[at]] = pixels[6, at] * f32(255) + f32(0.5)
 
 
 @kernel
-def _between(start: float, end: float, share: float) -> float:
-    return start + share * (end - start)
+def _gather(planes: tuple[np.ndarray, ...], y: int, places: np.ndarray, out: np.ndarray) -> None:
+    halved = u64(planes[1].size < planes[0].size)
+    first, second, third = planes[0][y], planes[1][y >> halved], planes[2][y >> halved]
+    for at, x in enumerate(places):
+        out[0, at], out[1, at], out[2, at] = first[x], second[x >> halved], third[x >> halved]
+
+
+@kernel
+def _solve_row(
+    pixels: np.ndarray, edges: np.ndarray, down: f32, colours: np.ndarray, count: int
+) -> None:
+    """From six stored values in `pixels` to a seventh, the opacity."""
+    (a, b, c, d), (e, f, g, h), (i, j, k, m) = colours
+    found = np.empty(count, f32)  # apart from the inputs, so that the loop vectorises
+    for at in range(count):
+
+        def colour(first: int) -> tuple[f32, f32, f32]:
+            p, q, r = pixels[first, at], pixels[first + 1, at], pixels[first + 2, at]
+            return a * p + b * q + c * r - d, e * p + f * q + g * r - h, i * p + j * q + k * r - m
+
+        def term(n: int) -> f32:
+            return between(edges[n, at], edges[n + 8, at], down)
+
+        terms = term(0), term(1), term(2), term(3), term(4), term(5), term(6), term(7)
+        found[at] = opacity(colour(0), colour(3), terms)
+    pixels[6, :count] = found

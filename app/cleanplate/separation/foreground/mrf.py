@@ -6,7 +6,7 @@ import numpy as np
 from cleanplate.core.kernels import kernel
 
 # The cost of a pixel's length of boundary on a sharp edge, and how much more on a flat picture.
-_ON_EDGE, _ON_FLAT = np.float32(2), np.float32(6)
+_ON_EDGE, _ON_FLAT = np.float32(3), np.float32(10)
 LEAST_BOUNDARY = int(4 * _ON_EDGE)  # around one pixel
 _EDGE = np.float32(4)  # grey levels between neighbours
 

@@ -1,53 +1,60 @@
-"""Recognising shadows, which dim the background without hiding it."""
+"""Recognising shadows by their look: they dim the background without hiding it.
+
+Grey clothes dim it too, so the proof is texture that shows through, or an edge that fades.
+"""
+
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from cleanplate.core.kernels import kernel
 from cleanplate.separation.foreground.evidence import COLOUR_FLOOR, MATCH
-from cleanplate.separation.measures import grown, local_range
+from cleanplate.separation.measures import COLOUR, grown, local_range
 
 f32 = np.float32
 
-_PROVEN = f32(1.125)  # a shade from which even fine detail is not taken for a subject
-_SHADOW = f32(-0.3)  # evidence: weak, so that a dull patch inside a subject is outvoted
+_PROVEN = f32(0.55)  # from here on, not even fine detail is taken for a subject
 _DARK = f32(8)  # grey levels; keeps ratios of near-black pixels tame
-_SKYLIGHT = f32(0.1)  # change of colour for each grey level lost: the sky is bluer than the sun
-_PENUMBRA = 3  # pixels of a proxy
+_SKYLIGHT = f32(0.15)  # change of colour for each grey level lost: the sky is bluer than the sun
+_PENUMBRA = 2  # pixels of a proxy
 # Each pair gives where a sign of shadow starts to count, and where it counts in full.
-_DIMMER = f32(0.25), f32(0.45)  # share of the light that is left
+_DIMMER = f32(0.15), f32(0.35)  # share of the light that is left
 _CLEARLY_DARKER = f32(0.9), f32(0.8)  # the same
 _SAME_HUE = f32(1.7), f32(0.7)  # standard deviations of colour
-_EVEN = f32(0.6), f32(0.3)  # how much the share of light varies between neighbours
-_TEXTURE_SHOWS = f32(1), f32(2)  # the dimmed scene's texture over what it leaves unexplained
+_TEXTURE_SHOWS = f32(1.2), f32(2.2)  # the dimmed scene's texture over what it leaves unexplained
 _PROOF = f32(0.3 * 255), f32(0.6 * 255)  # the share of a neighbourhood in which it shows
+_GENTLE, _FADED = f32(0.07), f32(0.5)  # a step in the light between pixels; the proof it gives
 _NONE, _ALL = f32(0), f32(1)
 
 
-def shade_of(proxy: np.ndarray, background: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """How much each pixel looks like the background in less light.
+class Dimming(NamedTuple):
+    """How each pixel compares with the background in less light."""
 
-    Colour and evenness raise it from 0 to 1; texture that shows through raises it on to 2.
-    """
-    ratio = _ratio(proxy[0], background[0])
-    unevenness = local_range(ratio)
-    kept = _texture_kept(ratio, unevenness, background[0], local_range(background[0]))
-    # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
-    kept = grown(cv2.blur(kept, (3, 3)), _PENUMBRA)
-    return _shadow_likeness(proxy, background, noise, ratio, unevenness, kept)
+    ratio: np.ndarray  # of their brightness
+    likeness: np.ndarray  # in colour, from 0 to 1
+    proof: np.ndarray  # in colour, and in texture or softness
+
+    @classmethod
+    def of(cls, proxy: np.ndarray, background: np.ndarray, noise: np.ndarray) -> Self:
+        ratio = _ratio(proxy[0], background[0])
+        kept = _texture_kept(ratio, local_range(ratio), background[0], local_range(background[0]))
+        # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
+        kept = grown(cv2.blur(kept, (3, 3)), _PENUMBRA)
+        likeness, proof = _likeness(proxy, background, noise[COLOUR], ratio, kept)
+        return cls(ratio, likeness, cv2.max(proof, _fading_in(ratio, likeness)))
 
 
 @kernel
-def discounted(plain: np.ndarray, detail: np.ndarray, shade: np.ndarray) -> np.ndarray:
+def discounted(plain: np.ndarray, detail: np.ndarray, proof: np.ndarray) -> np.ndarray:
     """The evidence of change and of detail, less what shadow explains."""
     evidence = np.empty_like(plain)
     for y in range(plain.shape[0]):
         for x in range(plain.shape[1]):
-            likely = min(shade[y, x], _ALL)
-            left = plain[y, x] - likely * max(plain[y, x] - _SHADOW, _NONE)
-            left += (shade[y, x] - likely) * MATCH
+            share = min(proof[y, x] / _PROVEN, _ALL)
+            left = plain[y, x] - share * max(plain[y, x] - proof[y, x] * MATCH, _NONE)
             either = max(left, detail[y, x])
-            evidence[y, x] = left if shade[y, x] >= _PROVEN else either
+            evidence[y, x] = left if proof[y, x] >= _PROVEN else either
     return evidence
 
 
@@ -79,25 +86,37 @@ def _texture_kept(
 
 
 @kernel
-def _shadow_likeness(
+def _likeness(
     proxy: np.ndarray,
     background: np.ndarray,
     noise: np.ndarray,
     ratio: np.ndarray,
-    unevenness: np.ndarray,
     kept: np.ndarray,
-) -> np.ndarray:
-    likeness = np.empty_like(ratio)
+) -> tuple[np.ndarray, np.ndarray]:
+    likeness, proof = np.empty_like(ratio), np.empty_like(ratio)
     for y in range(ratio.shape[0]):
         for x in range(ratio.shape[1]):
             light = ratio[y, x]
             blue = proxy[1, y, x] - light * background[1, y, x]
             red = proxy[2, y, x] - light * background[2, y, x]
             tint = _SKYLIGHT * (proxy[0, y, x] - background[0, y, x])
-            allowed = noise[1, y, x] ** 2 + COLOUR_FLOOR**2 + tint**2
+            allowed = noise[y, x] ** 2 + COLOUR_FLOOR**2 + tint**2
             same_hue = _ramp(np.sqrt((blue**2 + red**2) / allowed), _SAME_HUE)
             dimmer = _ramp(light, _DIMMER) if light < _ALL else _NONE
-            even = _ramp(unevenness[y, x], _EVEN)
-            proof = _ramp(f32(kept[y, x]), _PROOF)
-            likeness[y, x] = same_hue * dimmer * (max(even, proof) + proof)
-    return likeness
+            likeness[y, x] = same_hue * dimmer
+            proof[y, x] = same_hue * dimmer * _ramp(f32(kept[y, x]), _PROOF)
+    return likeness, proof
+
+
+@kernel
+def _fading_in(ratio: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    """What can be reached from the lit ground below it, with no step on the way."""
+    height, width = ratio.shape
+    proof, reached = np.zeros_like(ratio), np.zeros(width, np.float32)
+    for y in range(height - 2, -1, -1):
+        for x in range(width):
+            goes_on = (abs(ratio[y, x] - ratio[y + 1, x]) < _GENTLE) & (likeness[y, x] > _FADED)
+            is_lit = abs(ratio[y, x] - _ALL) < _GENTLE / f32(2)
+            reached[x] = _FADED if is_lit else (reached[x] if goes_on else _NONE)
+            proof[y, x] = _NONE if is_lit else reached[x]
+    return proof

@@ -1,0 +1,66 @@
+"""How far the scene strays from its background at each place, with nothing in front of it."""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from cleanplate.separation.background.basis import combined
+from cleanplate.separation.measures import BRIGHTER, DARKER, MEAN_TO_DEVIATION, Spread
+from cleanplate.separation.proxy import resized
+
+_STRIDE = 4  # pixels of a proxy, at which neighbourhoods are summed up
+_AROUND = 17  # of those, across a neighbourhood
+_LEEWAY = 1.2  # times the noise that the neighbourhood or the calmest moments vouch for
+_CALM, _EXTREME = 0.1, 0.92  # quantiles over the samples
+_WAVE_WIDTH = 0.6  # share of the picture's width
+_RESTLESS = 1, 3  # grey levels of noise, between which a scene goes from calm to restless
+_CROWDED = 0.75, 0.6  # shares of the time that a place is covered, from a crowd to none
+_MOST_GROWTH = 5  # times
+
+
+def noise_of(
+    proxies: np.ndarray, coefficients: np.ndarray, basis: np.ndarray, visible: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """From the samples where they show the scene; and the same with room for waves."""
+    spread, shape = Spread(proxies[0]), proxies.shape[2:]
+    coarse = max(shape[0] // _STRIDE, 1), max(shape[1] // _STRIDE, 1)
+    residuals, sizes = np.empty((2, len(proxies), *coarse), np.float32)
+    for at, (proxy, weights) in enumerate(zip(proxies, coefficients, strict=True)):
+        background = combined(weights, basis)
+        spread.add(proxy, background, visible[at])
+        residual = proxy[0] - background[0]
+        residuals[at] = cv2.resize(residual, coarse[::-1], interpolation=cv2.INTER_NEAREST)
+        sizes[at] = resized(np.abs(residual), coarse)
+    noise = spread.noise()
+
+    # A faint, slow subject passes for noise, but only in its own place and not all of the time.
+    around = _local_quantile(resized(noise[BRIGHTER], coarse), (_AROUND, _AROUND), 0.5)
+    calmest = MEAN_TO_DEVIATION * np.quantile(sizes, _CALM, axis=0).astype(np.float32)
+    own = np.minimum(
+        noise[BRIGHTER], _LEEWAY * cv2.resize(np.maximum(around, calmest), shape[::-1])
+    )
+    noise[BRIGHTER] = noise[DARKER] = own
+    return noise, _with_waves(noise, residuals, visible)
+
+
+def _with_waves(noise: np.ndarray, residuals: np.ndarray, visible: np.ndarray) -> np.ndarray:
+    """A wave passes for a subject, but it is broad, and the water is never calm between waves."""
+    own, noise = noise[BRIGHTER], noise.copy()
+    shape, coarse = own.shape, residuals.shape[1:]
+    across = 1, round(_WAVE_WIDTH * coarse[1]) | 1
+    covered = cv2.blur(resized(1 - visible.mean(axis=0, dtype=np.float32), coarse), across[::-1])
+    restless = np.interp(cv2.blur(resized(own, coarse), (3, 3)), _RESTLESS, (0, 1))
+    restless *= np.interp(-covered, np.negative(_CROWDED), (0, 1))
+    most = own * (1 + _MOST_GROWTH * cv2.resize(restless.astype(np.float32), shape[::-1]))
+    for side, sign in (BRIGHTER, 1), (DARKER, -1):
+        extreme = np.quantile(sign * residuals, _EXTREME, axis=0).astype(np.float32)
+        waves = cv2.resize(_local_quantile(extreme, across, 0.4), shape[::-1])
+        noise[side] = waves.clip(own, most)
+    return noise
+
+
+def _local_quantile(plane: np.ndarray, window: tuple[int, int], share: float) -> np.ndarray:
+    padded = np.pad(plane, [(side // 2,) * 2 for side in window], "symmetric")
+    values = sliding_window_view(padded, window).reshape(*plane.shape, -1)
+    rank = int(share * values.shape[-1])
+    return np.partition(values, rank)[..., rank].copy()
