@@ -17,14 +17,16 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller below finds it)
 from threadpoolctl import ThreadpoolController
 
+from rpca_core.compiling import cached_jit
+
 _THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 # Waking a thread costs about as much as visiting this many entries.
 _ENTRIES_PER_THREAD = 100_000
 
 # Sums may be reordered, which lets them vectorise, but NaN keeps its meaning. numba's cache sees
 # only a kernel's own file: after editing one that others call, delete __pycache__.
-kernel = numba.njit(
-    nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
+kernel = cached_jit(
+    nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
 )
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-import numba
 from numba.core import event
 
+from rpca_core.compiling import cached_jit
+
 # Each loop is serial and releases the GIL; whole frames are shared out between threads.
-kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+kernel = cached_jit(nogil=True, fastmath=True, error_model="numpy")
 
 
 class _CompileListener(event.Listener):
