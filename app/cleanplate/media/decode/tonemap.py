@@ -18,6 +18,7 @@ import numpy as np
 import platformdirs
 
 from cleanplate.media.decode.filters import filter_graph, filtered, plane_views
+from rpca_core.compiling import cached_jit
 
 _MAPPING = (
     "out_transfer=bt709:out_primaries=bt709:out_color_matrix=bt709:out_range=tv:intent=perceptual"
@@ -114,7 +115,7 @@ def _mixed(corners: np.uint32, weights: np.uint64) -> np.uint64:
     return (lanes * weights + u64(128 << 48)) >> u64(56)
 
 
-@numba.njit(nogil=True, cache=True)
+@cached_jit(nogil=True)
 def _look_up(
     luma: np.ndarray,
     u: np.ndarray,
