@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from cleanplate.core.errors import CleanplateError
@@ -25,8 +25,7 @@ def staged(paths: Sequence[Path], *, overwrite: bool) -> Iterator[list[Path]]:
             for path in paths:
                 if not overwrite and os.path.lexists(path):
                     raise already_exists(path)
-            for partial, path in zip(partials, paths, strict=True):
-                _publish(partial, path)
+            _publish(partials, paths)
     finally:
         for partial in partials:
             _remove(partial)
@@ -61,18 +60,24 @@ def _flush_to_disk(path: Path) -> None:
             os.fsync(opened.fileno())
 
 
-def _publish(partial: Path, path: Path) -> None:
-    if not (partial.is_dir() and os.path.lexists(path)):
-        partial.replace(path)
-        return
-    # No system call replaces a folder that has files in it.
-    old = path.rename(_partial(path))
-    try:
-        partial.rename(path)
-    except BaseException:
-        old.rename(path)
-        raise
-    _remove(old)
+def _publish(partials: Sequence[Path], paths: Sequence[Path]) -> None:
+    """Give all their final names, or none: Windows refuses to move a file that is open."""
+    # Only a single file can be replaced in one step. Otherwise the old ones are first set aside.
+    in_one_step = len(paths) == 1 and not partials[0].is_dir()
+    old = {path: _partial(path) for path in paths if os.path.lexists(path) and not in_one_step}
+    with ExitStack() as undo:
+        for source, target in (*old.items(), *zip(partials, paths, strict=True)):
+            try:
+                source.replace(target)
+            except PermissionError as error:
+                raise CleanplateError(
+                    f"Cannot replace {source if source in old else target}: it is open in another "
+                    "program, or protected. Nothing was changed."
+                ) from error
+            undo.callback(target.replace, source)
+        undo.pop_all()
+    for path in old.values():
+        _remove(path)
 
 
 def _remove(path: Path) -> None:
