@@ -12,6 +12,7 @@ import hashlib
 import os
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -31,7 +32,7 @@ def main(arguments: list[str]) -> int:
     if task == ["test"]:
         install_qt_libraries("offscreen")
         install("test")
-        return subprocess.call([PYTHON, "-m", "pytest", *rest], cwd=ROOT)
+        return hand_over([PYTHON, "-m", "pytest", *rest], cwd=ROOT)
     if task == ["lint"]:
         install("lint")
         statuses = [subprocess.call([PROGRAMS / name, *args], cwd=ROOT) for name, *args in LINTERS]
@@ -39,17 +40,23 @@ def main(arguments: list[str]) -> int:
     if task == ["bundle"]:
         install_qt_libraries("xcb")
         install("bundle")
-        return subprocess.call([PYTHON, ROOT / "packaging" / "build.py", *rest])
+        return hand_over([PYTHON, ROOT / "packaging" / "build.py", *rest])
     if task == ["bench"] and rest:
         install("bench")
         # This peer runs on any Python, although it declares 3.12 at most.
         pip_install("--ignore-requires-python", "--no-deps", "rpca>=0.1.6")
-        return subprocess.call([PYTHON, ROOT / "benchmarks" / f"{rest[0]}.py", *rest[1:]])
+        return hand_over([PYTHON, ROOT / "benchmarks" / f"{rest[0]}.py", *rest[1:]])
     install()
     command = [str(PYTHON), "-m", "cleanplate", *arguments]
     if os.name == "posix":
         os.execv(PYTHON, command)  # so that Ctrl-C and kill reach the app itself
-    return subprocess.call(command)
+    return hand_over(command)
+
+
+def hand_over(command: list, cwd: "Path | None" = None) -> int:
+    """Wait for a program, which gets Ctrl-C from the terminal too, and needs time to clean up."""
+    signal.signal(signal.SIGINT, lambda *_: None)  # it would inherit SIG_IGN
+    return subprocess.call(command, cwd=cwd)
 
 
 def install(extra: str = "") -> None:
@@ -69,7 +76,8 @@ def install(extra: str = "") -> None:
 
 def pip_install(*arguments: str) -> None:
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, *arguments], cwd=ROOT, stdout=sys.stderr):
+    # A release with no wheel for this system would need a compiler; an older one may have one.
+    if subprocess.call([*pip, "--prefer-binary", *arguments], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's reason is above.")
 
 
@@ -99,4 +107,7 @@ def install_qt_libraries(platform: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:  # while installing, which the next run takes up again
+        sys.exit(130)
