@@ -12,7 +12,7 @@ from cleanplate.core.errors import Cancelled
 if TYPE_CHECKING:
     from cleanplate.core.picture import Picture
 
-STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 @dataclass(frozen=True)
