@@ -42,16 +42,17 @@ def program(name, **options):
 if sys.platform == "win32":  # a program either has a console or has none
     programs = [program("cleanplate"), program("cleanplate-window", console=False)]
 else:
-    programs = [program("cleanplate", console=sys.platform != "darwin", argv_emulation=True)]
+    programs = [program("cleanplate", console=sys.platform != "darwin")]
 folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="cleanplate")
 
 if sys.platform == "darwin":
-    movies = {"CFBundleTypeRole": "Viewer", "LSItemContentTypes": ["public.movie"]}
+    kinds = ["public.movie", "public.image", "public.folder"]
+    footage = {"CFBundleTypeRole": "Viewer", "LSHandlerRank": "Alternate", "LSItemContentTypes": kinds}
     BUNDLE(
         folder,
         [(NOTICES.name, str(NOTICES), "DATA")],
         name="Cleanplate.app",
         icon=str(ICON),
         version=version("cleanplate"),
-        info_plist={"CFBundleDocumentTypes": [movies]},
+        info_plist={"CFBundleDocumentTypes": [footage]},
     )

@@ -31,6 +31,36 @@ print(window.isVisible(), *({"numpy", "cv2", "av", "numba", "scipy"} & set(sys.m
     ]
 
 
+def test_photos_that_the_finder_opens_together_are_one_clip(tmp_path):
+    program = """
+import os, sys
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFileOpenEvent
+from cleanplate.gui.shell import application
+
+def open_window(files, opened=application.open_window):
+    window = opened(files)
+    for name in sys.argv[1:]:
+        qApp.sendEvent(qApp, QFileOpenEvent(name))
+    report = lambda: print([len(clip.footage.photos) for clip in window.clips.all], flush=True)
+    QTimer.singleShot(100, lambda: (report(), os._exit(0)))
+    return window
+
+application.open_window = open_window
+application.main([])
+"""
+    command = [sys.executable, "-c", program, tmp_path / "1.jpg", tmp_path / "2.jpg"]
+    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
+    assert subprocess.check_output(command, env=environment).strip() == b"[2]"
+
+
+def test_macos_moves_only_about_and_quit_out_of_their_menus(newcomer):
+    actions = [a for menu in newcomer.window.menuBar().actions() for a in menu.menu().actions()]
+    roles = {a.text(): a.menuRole().name for a in actions if a.text() and not a.menu()}
+    moved = {text: role for text, role in roles.items() if role != "NoRole"}
+    assert moved == {"&About Cleanplate": "AboutRole", "&Quit": "QuitRole"}
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux wheels need system libraries")
 def test_missing_libraries_and_a_missing_display_are_explained(monkeypatch, capsys):
     for name in "QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY":

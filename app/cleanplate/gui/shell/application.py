@@ -6,7 +6,8 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QEvent, QTimer, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from cleanplate.gui.jobs import tasks
@@ -16,9 +17,33 @@ from cleanplate.gui.widgets.preferences import Preferences
 lazy from cleanplate.gui import engine
 
 
+class Application(QApplication):
+    """macOS names the files from the Finder and the Dock in events, not in arguments."""
+
+    files_opened = Signal(list)
+
+    def __init__(self, arguments: list[str]) -> None:
+        self._files: list[Path] = []
+        super().__init__(arguments)
+
+    def event(self, event: QEvent) -> bool:
+        if not (isinstance(event, QFileOpenEvent) and event.file()):
+            return super().event(event)
+        # Each file has its own event, but photos that come together are one clip.
+        if not self._files:
+            QTimer.singleShot(0, self, self._hand_over_files)
+        self._files.append(Path(event.file()))
+        return True
+
+    def _hand_over_files(self) -> None:
+        files, self._files = self._files, []
+        self.files_opened.emit(files)
+
+
 def main(files: list[Path]) -> int:
     application = _connect_to_display()
     window = open_window(files)
+    application.files_opened.connect(window.open_paths)
     _end_on_signals(application)
     status = application.exec()
     window.hide()
@@ -46,7 +71,7 @@ def open_window(files: list[Path]) -> MainWindow:
     return window
 
 
-def _connect_to_display() -> QApplication:
+def _connect_to_display() -> Application:
     """Qt's own answer to a display that it cannot use is to abort."""
 
     def explain(kind: QtMsgType, _context: object, message: str) -> None:
@@ -59,7 +84,7 @@ def _connect_to_display() -> QApplication:
 
     warnings: list[str] = []
     qInstallMessageHandler(explain)
-    application = QApplication(sys.argv[:1])
+    application = Application(sys.argv)  # macOS repeats any that Qt does not know of as events
     qInstallMessageHandler(None)
     return application
 

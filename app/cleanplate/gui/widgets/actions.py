@@ -36,6 +36,9 @@ class Actions:
         self.sample = _add(help_menu, "Try a &Sample")
         self.handheld_sample = _add(help_menu, "Try a &Hand-held Sample")
         self.about = _add(help_menu, "&About Cleanplate")
+        # macOS moves these two to the application's own menu.
+        self.about.setMenuRole(QAction.MenuRole.AboutRole)
+        self.quit.setMenuRole(QAction.MenuRole.QuitRole)
 
     def enable(self, *, has_clip: bool, has_result: bool) -> None:
         for action in self._need_clip:
@@ -145,6 +148,8 @@ class Actions:
 
 def _add(menu: QMenu, text: str, *keys: str, glyph: str = "") -> QAction:
     action = QAction(text, menu)
+    # Left to guess from the text, macOS would take "Settings Panel" for the preferences.
+    action.setMenuRole(QAction.MenuRole.NoRole)
     menu.addAction(action)
     action.setShortcuts([QKeySequence(key) for key in keys])
     action.setIconVisibleInMenu(False)
