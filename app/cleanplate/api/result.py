@@ -140,7 +140,7 @@ class Separation:
         """Write the given kinds in one pass, and return the path of each."""
         stem = stem or export.unique_stems([self.path])[0]
         kinds = export.DEFAULT_KINDS if kinds is None else kinds
-        outputs = export.output_paths(stem, Path(folder), kinds)
+        outputs = export.output_paths(stem, folder, kinds)
         clip = export.Clip(
             self._source,
             self.times,

@@ -5,7 +5,6 @@ from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from cleanplate.api.model_store import ModelStore
 from cleanplate.api.progress import Reading
 from cleanplate.api.result import Separation
 from cleanplate.core.job import Job, Progress
+from cleanplate.core.paths import expanded
 from cleanplate.core.picture import Frame, Picture, PictureFormat
 from cleanplate.core.settings import Settings
 from cleanplate.core.threads import release_freed_memory, with_head_start
@@ -38,7 +38,7 @@ def separate(
     settings = settings or Settings()
     job = job or Job()
     job.report("Opening the clip")
-    source = open_source(Path(path))
+    source = open_source(expanded(path))
     try:
         if source.set_up:
             job.report(source.set_up)

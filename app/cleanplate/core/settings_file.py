@@ -10,6 +10,7 @@ from typing import Any
 lazy import tomlkit
 
 from cleanplate.core.errors import CleanplateError
+from cleanplate.core.paths import expanded
 from cleanplate.core.settings import DEFINITIONS, Settings
 from cleanplate.core.staging import staged
 
@@ -19,7 +20,7 @@ _LARGEST_FILE = 1_000_000  # bytes
 
 def load_settings(path: str | os.PathLike[str]) -> Settings:
     """Keys that are left out keep their defaults. Paths count from the file's own folder."""
-    path = Path(path)
+    path = expanded(path)
     try:
         settings = _from_table(_read_table(path))
     except CleanplateError as error:
@@ -36,7 +37,7 @@ def save_settings(settings: Settings, path: str | os.PathLike[str]) -> None:
         if value is not None:
             item = tomlkit.item(str(value) if isinstance(value, Path) else value)
             document.add(name, item.comment(DEFINITIONS[name].description))
-    with staged([Path(path)], overwrite=True) as (partial,):
+    with staged([expanded(path)], overwrite=True) as (partial,):
         partial.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 lazy from PIL import ImageColor
 
 from cleanplate.core.errors import CleanplateError
+from cleanplate.core.paths import expanded
 
 Quality = Literal["draft", "standard", "best"]
 
@@ -126,7 +127,7 @@ def as_regions(value: Any) -> tuple[Region, ...]:
 def as_path(value: Any) -> Path:
     if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
         raise _Expected("the path of an image")
-    return Path(os.path.expanduser(value))  # noqa: PTH111 (Path.expanduser rejects "~draft.png")
+    return expanded(value)
 
 
 def as_quality(value: Any) -> str:

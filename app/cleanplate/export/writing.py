@@ -10,6 +10,7 @@ from pathlib import Path
 from cleanplate.core.errors import CleanplateError
 from cleanplate.core.job import Job
 from cleanplate.core.layers import Layers
+from cleanplate.core.paths import expanded
 from cleanplate.core.picture import Picture
 from cleanplate.core.staging import staged
 from cleanplate.core.threads import bundle_for, in_background, usable_cores
@@ -47,7 +48,7 @@ def write(
 
 def save_picture(picture: Picture, path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
     """Save as PNG or TIFF at the picture's own depth, or as JPEG the way it is displayed."""
-    path = Path(path)
+    path = expanded(path)
     suffix = path.suffix.lower()
     if suffix not in (".png", ".tif", ".tiff", ".jpg", ".jpeg"):
         raise CleanplateError(f"{path.name} must end in .png, .tif or .jpg.")

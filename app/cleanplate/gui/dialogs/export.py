@@ -1,6 +1,5 @@
 """Choosing what to export, and where."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
@@ -8,6 +7,7 @@ from typing import get_args
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
 
 from cleanplate.core.errors import CleanplateError
+from cleanplate.core.paths import expanded
 from cleanplate.core.settings import DEFINITIONS
 from cleanplate.core.values import Quality
 from cleanplate.export import (
@@ -129,7 +129,7 @@ class ExportDialog(QDialog):
         return any(KINDS[name].uses_backdrop for name in self._chosen_kinds())
 
     def _plan(self) -> list[Export]:
-        folder = Path(os.path.expanduser(self.folder.text()))  # noqa: PTH111 (never raises)
+        folder = expanded(self.folder.text())
         if not folder.is_absolute():
             folder = (self._clip.folder or Path.home()) / folder
         stems = unique_stems([clip.path for clip in self._clips.all])
@@ -190,5 +190,5 @@ class ExportDialog(QDialog):
             self._refresh()
 
     def _browse(self) -> None:
-        if folder := prompts.choose_folder(self, "Export to", Path(self.folder.text())):
+        if folder := prompts.choose_folder(self, "Export to", expanded(self.folder.text())):
             self.folder.setText(str(folder))

@@ -6,9 +6,10 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
+from cleanplate.core.paths import VIDEO_SUFFIXES
 from cleanplate.gui.widgets.basic import STRETCH, button, column, label, row
 
-_VIDEOS = "mp4 mov m4v mkv webm avi wmv mpg mpeg mts m2ts ts mxf flv 3gp ogv dv y4m gif"
+_VIDEOS = " ".join(suffix[1:] for suffix in VIDEO_SUFFIXES)
 _PHOTOS = "png jpg jpeg heic tif tiff bmp webp"
 
 
