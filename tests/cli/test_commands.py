@@ -151,6 +151,35 @@ def test_one_input_is_not_replaced_by_anothers_output(run, clip, tmp_path):
     assert "is an input" in messages
 
 
+def done(run, *arguments):
+    report = json.loads(run("separate", *arguments, "--json")[1])
+    assert report["failed"] == 0
+    return [result["stem"] for result in report["results"]]
+
+
+def test_a_folder_of_videos_is_a_batch_that_can_be_run_again(run, clip, tmp_path):
+    (tmp_path / "ski_mask.MP4").write_bytes(clip.read_bytes())
+    for more in [], ["--overwrite"]:
+        assert done(run, ".", "--jobs", 1, *more) == ["clip", "ski_mask"]
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(run, clip, tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(home))
+    (home / "mine.mp4").write_bytes(clip.read_bytes())
+    clip.rename("~draft.mp4")
+    cv2.imwrite(home / "empty.png", SCENE)
+    assert run("separate", "--background-image=~/empty.png", "--save-settings=~/a.toml")[0] == 0
+    options = "--output=~/out --settings=~/a.toml --export plate --jobs 1"
+    assert done(run, "~/m*.mp4", "~draft.mp4", *options.split()) == ["mine", "~draft"]
+    cleanplate.save_settings(load_settings("~/a.toml"), "~/b.toml")
+    with cleanplate.separate("~/mine.mp4", load_settings(home / "b.toml")) as separation:
+        separation.export("~/out", ["events"])
+    assert written(home) == ["mine_events.csv", "mine_plate.png", "~draft_plate.png"]
+    assert not (tmp_path / "~").exists()
+
+
 def test_files_alone_open_the_window(run, clip, monkeypatch):
     opened = []
     monkeypatch.setattr("cleanplate.gui.run", lambda files: opened.append(files) or 0)

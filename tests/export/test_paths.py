@@ -59,6 +59,12 @@ def test_a_folder_is_replaced_only_if_it_holds_just_an_earlier_export(tmp_path):
         check_outputs(outputs, [], overwrite=True)
 
 
+def test_a_missing_drive_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(os.path, "lexists", lambda _: False)
+    with pytest.raises(CleanplateError, match="no such drive"):
+        check_outputs(output_paths("clip", tmp_path), [])
+
+
 def test_a_destination_that_cannot_be_written_is_refused(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     with pytest.raises(CleanplateError, match="not a folder"):

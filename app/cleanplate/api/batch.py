@@ -80,7 +80,10 @@ class Batch:
         settings: Settings,
         *,
         overwrite: bool = False,
+        keep: Iterable[Path] = (),
     ) -> None:
+        """No output replaces an input, or any of `keep`."""
+        self._protected = Protected([*inputs, *keep, *settings.images])
         self.tasks = list(map(Task, inputs, unique_stems(inputs), strict=True))
         self._order = _Order(folder, list(kinds), settings, overwrite)
         self._jobs = {task: Job() for task in self.tasks}
@@ -121,11 +124,10 @@ class Batch:
 
     def _check_outputs(self) -> None:
         order = self._order
-        protected = Protected([*(task.input for task in self.tasks), *order.settings.images])
         for task in self.tasks:
             try:
                 outputs = output_paths(task.stem, order.folder, order.kinds)
-                check_outputs(outputs, protected, overwrite=order.overwrite)
+                check_outputs(outputs, self._protected, overwrite=order.overwrite)
             except CleanplateError as error:
                 task.status, task.error = "failed", str(error)
 

@@ -16,10 +16,12 @@ import typer
 from cleanplate.cli.options import option, settings_from, with_setting_options
 from cleanplate.core.errors import CleanplateError
 from cleanplate.core.job import STOP_SIGNALS
+from cleanplate.core.paths import expanded
 from cleanplate.core.settings import Settings
 from cleanplate.export.kinds import DEFAULT_KINDS, KINDS, chosen_kinds
 lazy from cleanplate import gui
 lazy from cleanplate.api.batch import Batch
+lazy from cleanplate.api.inputs import find_inputs
 lazy from cleanplate.cli import console
 lazy from cleanplate.core.settings_file import save_settings
 lazy from cleanplate.export import check_outputs
@@ -72,13 +74,13 @@ def window(
     if version:
         print(f"Cleanplate {metadata.version('cleanplate')}")
         return
-    raise typer.Exit(gui.run(files or []))
+    raise typer.Exit(gui.run([expanded(file) for file in files or []]))
 
 
 @with_setting_options
 def separate(
     inputs: Annotated[
-        list[Path] | None, _paths("INPUT", "Videos, folders of photos or TIFF stacks.")
+        list[Path] | None, _paths("INPUT", "Videos, TIFF stacks, or folders of videos or photos.")
     ] = None,
     output: Annotated[
         Path, option("--output", "DIR", "The folder to write to. Default: this one.", "-o")
@@ -105,7 +107,8 @@ def separate(
     **setting_options: Any,
 ) -> None:
     """Separate each input and write the results as STEM_KIND files."""
-    inputs = inputs or []
+    named, output = [expanded(path) for path in inputs or []], expanded(output)
+    inputs = find_inputs(named, output, console.note)
     try:
         if not inputs and not save_to:
             raise CleanplateError("Name at least one video, folder of photos or TIFF stack.")
@@ -114,12 +117,13 @@ def separate(
         if setting_options["backdrop"] and inputs and not any(k.uses_backdrop for k in kinds):
             raise CleanplateError("--backdrop is for the composite video: add --export composite.")
         if save_to:
-            _save(settings, save_to, inputs, overwrite)
+            _save(settings, expanded(save_to), named + inputs, overwrite)
     except CleanplateError as error:
         console.say(f"Error: {error}")
         raise typer.Exit(_MISUSED) from None
 
-    batch = Batch(inputs, output, [kind.name for kind in kinds], settings, overwrite=overwrite)
+    names = [kind.name for kind in kinds]
+    batch = Batch(inputs, output, names, settings, overwrite=overwrite, keep=named)
     with _on_interrupt(batch.cancel), console.Display(quiet=quiet) as display:
         batch.run(display.progress, display.finish, jobs)
     display.summarise(batch.tasks)

@@ -21,6 +21,10 @@ def say(message: str) -> None:
     print(_printable(message), file=sys.stderr)
 
 
+def note(message: str) -> None:
+    say(f"Note: {message}")
+
+
 class Display:
     """A bar for each running input on a terminal, and a line or two for each that ends."""
 
@@ -74,8 +78,8 @@ class Display:
             self._inform(f"{task.input}: {task.frames} frames in {task.seconds:.1f} s")
             for path in task.outputs.values():
                 self._inform(f"  {path}")
-        for note in task.notes:
-            say(f"Note: {note}" if task.input.name in note else f"Note: {task.input.name}: {note}")
+        for text in task.notes:
+            note(text if task.input.name in text else f"{task.input.name}: {text}")
 
     def summarise(self, tasks: Sequence[Task]) -> None:
         counts = Counter(task.status for task in tasks)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from cleanplate.core.errors import CleanplateError
+from cleanplate.core.paths import expanded
 from cleanplate.core.staging import already_exists, explained
 from cleanplate.export.kinds import DEFAULT_KINDS, KINDS, chosen_kinds
 
@@ -17,7 +18,7 @@ _SEQUENCE_MEMBER = re.compile(r"frame_\d+\.png|\.DS_Store|Thumbs\.db")
 def output_paths(
     stem: str, folder: str | os.PathLike[str], kinds: str | Iterable[str] = DEFAULT_KINDS
 ) -> dict[str, Path]:
-    return {kind.name: Path(folder, kind.file_name(stem)) for kind in chosen_kinds(kinds)}
+    return {kind.name: expanded(folder) / kind.file_name(stem) for kind in chosen_kinds(kinds)}
 
 
 def unique_stems(inputs: Sequence[Path], taken: Iterable[str] = ()) -> list[str]:
@@ -32,6 +33,18 @@ def unique_stems(inputs: Sequence[Path], taken: Iterable[str] = ()) -> list[str]
             stems[index] = f"{stem}-{number}"
         used.add(name)
     return stems
+
+
+def named_as_outputs(paths: Sequence[Path]) -> set[Path]:
+    """Those that have the name of an export from another of them."""
+    stems = {_folded(_stem(path)) for path in paths}
+    endings = [kind.file_name("") for kind in KINDS.values()]
+
+    def is_output(name: str) -> bool:
+        own = (name.removesuffix(ending) for ending in endings if name.endswith(ending))
+        return any(stem in stems or re.sub(r"-\d+$", "", stem) in stems for stem in own)
+
+    return {path for path in paths if is_output(_folded(path.name))}
 
 
 def existing_outputs(outputs: Mapping[str, Path]) -> list[Path]:
@@ -73,7 +86,9 @@ def _has_other_files(folder: Path) -> bool:
 
 
 def _check_folder(folder: Path) -> None:
-    nearest = next(path for path in _with_parents(folder) if os.path.lexists(path))
+    nearest = next((path for path in _with_parents(folder) if os.path.lexists(path)), None)
+    if nearest is None:
+        raise CleanplateError(f"Cannot write to {folder}: there is no such drive.")
     if not nearest.is_dir():
         raise CleanplateError(f"Cannot write to {folder}: {nearest.name} is a file, not a folder.")
     if not os.access(nearest, os.W_OK | os.X_OK):
@@ -85,13 +100,14 @@ def _with_parents(path: Path) -> list[Path]:
     return [real, *real.parents]
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _identity(path: Path) -> tuple[int, int | str] | None:
     """The same for one file under any of its names and links."""
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    # Some network and cloud drives give every file the number 0.
+    return status.st_dev, status.st_ino or os.path.normcase(os.path.realpath(path))
 
 
 def _stem(path: Path) -> str:
