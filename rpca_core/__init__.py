@@ -7,12 +7,13 @@ lazy from rpca_core.estimator import RobustPCA as RobustPCA  # needs scikit-lear
 lazy from rpca_core.least_squares import weighted_least_squares
 lazy from rpca_core.phase import retrieve_phase
 lazy from rpca_core.projected_gradient import minimize_low_rank
-lazy from rpca_core.results import Decomposition, LowRank, Round, Signal, SparseCode
+lazy from rpca_core.results import Decomposition, Doubt, LowRank, Round, Signal, SparseCode
 lazy from rpca_core.robust_pca import altproj
 lazy from rpca_core.sensing import sense
 
 __all__ = [
     "Decomposition",
+    "Doubt",
     "LowRank",
     "Round",
     "Signal",

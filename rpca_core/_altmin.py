@@ -20,7 +20,7 @@ def altmin(
         for transposed in (False, True):
             right, values, turn = np.linalg.svd(best_factor(fit, transposed).T, full_matrices=False)
             fit = Factors(right, values, turn @ fit.left.T)  # transposed, for the other half
-        history.add(fit.rank, fit.distance(before) / (fit.norm or 1))
+        history.add(fit.rank, fit.distance(before) / (fit.yardstick or 1))
         if history[-1].error <= tol:
             return fit, True
     return fit, False

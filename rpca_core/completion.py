@@ -8,12 +8,13 @@ import scipy.sparse
 
 from rpca_core._altmin import altmin
 from rpca_core._checks import as_floats, check_method_and_rank, check_stopping
+from rpca_core._doubts import doubt_from_residual, is_connected
 from rpca_core._linalg.factors import Factors, freedom
 from rpca_core._linalg.svd import randomized_svd
 from rpca_core.least_squares import weighted_least_squares
 from rpca_core.parallel import in_parallel, kernel, serial_blas
 from rpca_core.projected_gradient import METHODS, Descent
-from rpca_core.results import History, LowRank, OnRound, Seed
+from rpca_core.results import Doubt, History, LowRank, OnRound, Seed
 
 _NOISE_ENTRIES = 4096
 _PENALTY = 0.2
@@ -46,8 +47,7 @@ def complete(
     Returns
     -------
     LowRank
-        `.converged` is also false if the matrix, or one row or column, has too few entries
-        to be determined at this rank.
+        If `.converged` is false, `.doubt` says why.
 
     References
     ----------
@@ -66,12 +66,12 @@ def complete(
     with serial_blas():
         if method == "altmin":
             start = observed.spectral_start(rank or 0, rng)
-            fit, converged = altmin(start, observed.best_factor, tol, max_rounds, history)
+            fit, settled = altmin(start, observed.best_factor, tol, max_rounds, history)
         else:
             descent = Descent(observed.residual, observed.shape, rng)
-            fit, converged = METHODS[method](descent, rank or 0, tol, max_rounds, history)
-    converged &= observed.can_determine(fit.rank)
-    return LowRank.of(fit.scaled(observed.unit), observed.dtype, history, converged=converged)
+            fit, settled = METHODS[method](descent, rank or 0, tol, max_rounds, history)
+        doubt = observed.doubt(fit, tol, rng) if settled else Doubt.ROUNDS
+    return LowRank.of(fit.scaled(observed.unit), observed.dtype, history, doubt=doubt)
 
 
 class _Observed:
@@ -90,10 +90,17 @@ class _Observed:
                 others = f", nor have {len(empty) - 1} more" if len(empty) > 1 else ""
                 raise ValueError(f"{name} {empty[0]} of M has no observed entry{others}.")
 
-    def can_determine(self, rank: int) -> bool:
-        """Whether there are as many entries as unknowns: in all, and in each row and column."""
-        fewest = min(np.diff(entries.indptr).min() for entries in (self.by_row, self._by_column))
-        return bool(fewest >= rank and self.by_row.nnz >= freedom(self.shape, rank))
+    def doubt(self, fit: Factors, tol: float, rng: np.random.Generator) -> Doubt | None:
+        entries = self.by_row
+        fewest = min(np.diff(lines.indptr).min() for lines in (entries, self._by_column))
+        too_few = fewest < fit.rank or entries.nnz < freedom(self.shape, fit.rank)
+        if too_few or not is_connected(lambda count: entries[:count], self.shape[0]):
+            return Doubt.UNDETERMINED
+        # Nothing holds a component in check that lies wholly on missing entries.
+        if fit.variation / np.sqrt(np.prod(self.shape)) > 3 * entries.data.std() + 100 * tol:
+            return Doubt.STUCK
+        residual = self.residual(fit).data
+        return doubt_from_residual(fit, entries.data, residual, self._in_place, tol, rng)
 
     def residual(self, fit: Factors) -> scipy.sparse.csr_array:
         """fit - M where M is observed: the gradient of half the squared error."""
@@ -105,7 +112,10 @@ class _Observed:
             len(tall),
             entries.nnz,
         )
-        return scipy.sparse.csr_array((values, entries.indices, entries.indptr), self.shape)
+        return self._in_place(values)
+
+    def _in_place(self, values: np.ndarray) -> scipy.sparse.csr_array:
+        return scipy.sparse.csr_array((values, self.by_row.indices, self.by_row.indptr), self.shape)
 
     def spectral_start(self, rank: int, rng: np.random.Generator) -> Factors:
         """The leading part of the entries over the share observed, its longest rows clipped."""

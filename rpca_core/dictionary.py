@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike
 from rpca_core._checks import as_floats, check_choice, check_count, check_finite, check_stopping
 from rpca_core._coding.correlation_graph import cluster_atoms, unit_rows
 from rpca_core._coding.pursuit import Coding, sparse_code
+from rpca_core._doubts import ABOVE_CHANCE, is_negligible, with_random_signs
 from rpca_core.parallel import serial_blas
-from rpca_core.results import History, OnRound, Seed, SparseCode
+from rpca_core.results import Doubt, History, OnRound, Seed, SparseCode
 
 _BATCHES = 4
 _SAMPLES_PER_CLUSTER = 90
 _FAILED_SWAPS = 3
+_TWINS = 0.99  # the cosine of two atoms that cannot be told apart
 
 
 def learn_dictionary(
@@ -79,14 +81,15 @@ def learn_dictionary(
             atoms = learner.grow()
         if method == "residual-clustering":
             atoms = learner.swap_poor_atoms(atoms)
-        atoms, converged = learner.altmin(atoms, patience=1e-3)
-        if converged:
-            atoms, converged = learner.altmin(atoms, patience=1e-3, robust=True)
+        atoms, settled = learner.altmin(atoms, patience=1e-3)
+        if settled:
+            atoms, settled = learner.altmin(atoms, patience=1e-3, robust=True)
         coding = sparse_code(samples, atoms, sparsity, cut=0, tries=8)
+        doubt = learner.doubt(atoms, coding) if settled else Doubt.ROUNDS
     return SparseCode(
         dictionary=atoms.T.astype(Y.dtype),
         codes=(coding.codes.T * unit).astype(Y.dtype).toarray(),
-        converged=converged and not learner.lacks_atoms(coding),
+        doubt=doubt,
         history=tuple(learner.history),
     )
 
@@ -170,7 +173,30 @@ class _Learner:
             atoms = np.vstack([atoms, unit_rows(spare)])
         return atoms
 
-    def lacks_atoms(self, coding: Coding) -> bool:
+    def doubt(self, atoms: np.ndarray, coding: Coding) -> Doubt | None:
+        count, size = self._samples.shape
+        # A sample tells of the atoms only what its own coefficients cannot take up.
+        too_few = count * (size - self._sparsity) < 2 * len(atoms) * (size - 1)
+        if too_few or np.abs(np.triu(atoms @ atoms.T, 1)).max() > _TWINS:
+            return Doubt.UNDETERMINED
+        if self._lacks_atoms(coding) or self._leaves_clusters(coding):
+            return Doubt.PATTERN
+        return Doubt.NOISE if self._error(coding) > 0.5 else None
+
+    def _leaves_clusters(self, coding: Coding) -> bool:
+        """Whether the residuals point the same ways more often than noise would."""
+        usual_length = self._norm / np.sqrt(len(self._samples))
+        if is_negligible(np.median(coding.misfits), usual_length, self._tol):
+            return False
+        rows = coding.residuals[coding.misfits > 0]
+        rows = unit_rows(rows[self._rng.permutation(len(rows))[:500]])
+        found, by_chance = (
+            np.sum(np.triu(each @ each.T, 1) ** 4)
+            for each in (rows, with_random_signs(rows, self._rng))
+        )
+        return bool(found > ABOVE_CHANCE * by_chance)
+
+    def _lacks_atoms(self, coding: Coding) -> bool:
         """Whether most samples fit so well that noise cannot explain the others."""
         lengths = np.linalg.norm(self._samples, axis=1)
         shares = coding.misfits[lengths > 0] / lengths[lengths > 0]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rpca_core.least_squares import weighted_least_squares
+from rpca_core.results import Doubt
 from rpca_core.robust_pca import altproj
 
 try:
@@ -72,8 +73,10 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             max_rounds=self.max_iter,
             seed=check_random_state(self.random_state).randint(2**31 - 1),
         )
-        if not result.converged:
-            message = f"RobustPCA did not converge in {self.max_iter} rounds: raise max_iter."
+        # As with PCA, asking for fewer components than there are is no fault.
+        if result.doubt and not (self.n_components and result.doubt is Doubt.PATTERN):
+            advice = " Raise max_iter." if result.doubt is Doubt.ROUNDS else ""
+            message = f"RobustPCA did not converge. {result.doubt}{advice}"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.components_, self.singular_values_ = result.right, result.singular_values
         if spare := (self.n_components or result.rank) - result.rank:

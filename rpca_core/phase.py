@@ -9,7 +9,9 @@ import scipy.linalg
 from numpy.typing import ArrayLike
 
 from rpca_core._checks import as_floats, check_choice, check_count, check_finite, check_stopping
-from rpca_core.results import History, OnRound, Seed, Signal
+from rpca_core.results import Doubt, History, OnRound, Seed, Signal
+
+_MOST_UNEXPLAINED = 0.4  # of the spread of y
 
 
 def retrieve_phase(
@@ -61,23 +63,47 @@ def retrieve_phase(
     y = y / (unit or 1)
 
     history, best, least, converged = History(on_round), np.zeros(A.shape[1]), np.inf, False
+    matches = max(100 * tol, 1e-6)
     starts = _starts(basis, y, start == "spectral", np.random.default_rng(seed))
     for attempt, z in enumerate(islice(starts, attempts), start=1):
         z, settled = _alternate(basis, y, z, attempt, tol, max_rounds, history)
         mismatch = history[-1].error
-        same_as_best = abs(np.vdot(z, best)) > 0.995 * np.linalg.norm(z) * np.linalg.norm(best)
+        same_as_best = _are_alike(z, best)
         if mismatch < least:
             best, least = z, mismatch
-        if converged := settled and (same_as_best or mismatch <= max(100 * tol, 1e-6)):
+        if converged := settled and (same_as_best or mismatch <= matches):
             break
-    # With fewer magnitudes than this, many vectors match them.
-    determined = len(y) > A.shape[1] * (2 if np.iscomplexobj(A) else 1) or A.shape[1] == 1
-    signal = scipy.linalg.solve_triangular(triangle, best) * unit
-    return Signal(
-        signal=signal.astype(A.dtype),
-        converged=bool(converged and determined),
-        history=tuple(history),
-    )
+    signal = scipy.linalg.solve_triangular(triangle, best)
+    if not converged:
+        doubt: Doubt | None = Doubt.STUCK if settled else Doubt.ROUNDS
+    elif least > max(matches, _MOST_UNEXPLAINED * np.linalg.norm(y - y.mean())):
+        doubt = Doubt.NOISE
+    else:
+        doubt = None if _is_alone(basis, triangle, signal) else Doubt.UNDETERMINED
+    return Signal(signal=(signal * unit).astype(A.dtype), doubt=doubt, history=tuple(history))
+
+
+def _is_alone(basis: np.ndarray, triangle: np.ndarray, x: np.ndarray) -> bool:
+    """Whether no vector near x has the same magnitudes, and nor has its conjugate."""
+    count, size = basis.shape
+    if size == 1 or not x.any():
+        return True
+    if not np.iscomplexobj(basis):
+        return count > size
+    z, twin = triangle @ x, triangle @ x.conj()
+    measured = basis @ z
+    if not _are_alike(z, twin) and np.allclose(np.abs(measured), np.abs(basis @ twin)):
+        return False
+    slopes = np.sign(measured).conj()[:, None] * basis
+    slopes = np.hstack([slopes.real, slopes.imag])
+    turn = np.concatenate([z.imag, z.real])  # of the overall phase, which never has a slope
+    curvature = slopes.T @ slopes + np.outer(turn, turn) - 1e-10 * np.eye(2 * size)
+    is_positive_definite = scipy.linalg.lapack.dpotrf(curvature)[1] == 0
+    return count > 2 * size and is_positive_definite
+
+
+def _are_alike(one: np.ndarray, other: np.ndarray) -> bool:
+    return bool(abs(np.vdot(one, other)) > 0.995 * np.linalg.norm(one) * np.linalg.norm(other))
 
 
 def _alternate(

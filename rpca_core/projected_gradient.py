@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import norm
 
 from rpca_core._checks import check_count, check_finite, check_shape, check_stopping
+from rpca_core._doubts import is_negligible
 from rpca_core._linalg.factors import Factors
 from rpca_core._linalg.svd import randomized_svd
 from rpca_core.parallel import serial_blas
-from rpca_core.results import History, LowRank, OnRound, Seed
+from rpca_core.results import Doubt, History, LowRank, OnRound, Seed
 
 Gradient = Callable[[Factors], Any]  # gives a dense or a sparse matrix
 
@@ -66,8 +68,14 @@ def minimize_low_rank(
     history = History(on_round)
     with serial_blas():
         descent = Descent(gradient_at, shape, np.random.default_rng(seed))
-        fit, converged = svp(descent, rank, tol, max_rounds, history)
-    return LowRank.of(fit, np.float64, history, converged=converged)
+        steepest = norm(descent.slope)
+        fit, settled = svp(descent, rank, tol, max_rounds, history)
+    # At a kink in the loss the steps also shrink to nothing, but the slope does not.
+    slope = max(norm(fit.left.T @ descent.slope), norm(descent.slope @ fit.right.T))
+    doubt = None if settled and is_negligible(slope, steepest, tol) else Doubt.STUCK
+    if not settled and len(history) == max_rounds:
+        doubt = Doubt.ROUNDS
+    return LowRank.of(fit, np.float64, history, doubt=doubt)
 
 
 class Descent:
@@ -107,7 +115,7 @@ class Descent:
             # The first step has no scale to go by, so it may also be far too short.
             self._length /= np.clip(1.1 * overshoot, 1e-3, 1e3) if overshoot == overshoot else 1e3
         self.point, self.slope, self._directions = point, new_slope, whole.right
-        return moved / point.norm if point.rank else float(moved > 0)
+        return moved / point.yardstick if point.norm else float(moved > 0)
 
     def _search_directions(self, slope: Any, rank: int) -> np.ndarray:
         """The last round's right vectors, topped up from the gradient's when the rank grows."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -36,10 +37,27 @@ class History(list[Round]):
             self._on_round(self[-1])
 
 
+class Doubt(StrEnum):
+    """Why an answer may be wrong. Each is a sentence."""
+
+    ROUNDS = "The rounds ran out."
+    STUCK = "The search stopped at what may not be the best answer."
+    PATTERN = "What the answer leaves has a pattern, as when its rank is too low."
+    UNDETERMINED = "Too few of the observations are usable to determine all of the answer."
+    NOISE = "The answer hardly stands out from what it leaves."
+    AMBIGUOUS = "The outliers may be part of the data, as with counts or rounded values."
+    PRECISION = "The data varies too little for its size and number type: subtract its offset."
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
-    converged: bool
+    doubt: Doubt | None
     history: tuple[Round, ...] = field(repr=False)
+
+    @property
+    def converged(self) -> bool:
+        """Whether the solver came to rest, and has no doubt of the answer."""
+        return self.doubt is None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

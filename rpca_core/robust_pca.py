@@ -7,14 +7,15 @@ from numpy.typing import ArrayLike
 
 from rpca_core._checks import as_floats, check_choice, check_count, check_stopping
 from rpca_core._linalg.factors import Factors, freedom
-from rpca_core._linalg.svd import BACKENDS, exact_svd
+from rpca_core._linalg.svd import BACKENDS, randomized_svd
 from rpca_core._robust.convex import inexact_alm
+from rpca_core._robust.doubts import doubt_of_split
 from rpca_core._robust.fit import RobustFit
 from rpca_core._robust.round import outliers
 from rpca_core._robust.samples import SampledMatrix
 from rpca_core._robust.textbook import stagewise_altproj
 from rpca_core.parallel import serial_blas
-from rpca_core.results import Decomposition, History, OnRound, Seed
+from rpca_core.results import Decomposition, Doubt, History, OnRound, Seed
 
 _SMALL_MATRIX = 10_000  # entries
 
@@ -49,14 +50,15 @@ def altproj(
     svd
         What finds each stage's components: fbpca on a sample of rows, or LAPACK on them all.
     tol : float
-        Stop when a round changes L by this share of its norm, or when only noise is left.
+        Stop when a round changes L by this share of its norm, or when only noise is left. Under a
+        large offset, it is a share of 300 times the variation about that.
     on_round : callable, optional
         Gets each `Round`, whose error is that change. It may raise to cancel.
 
     Returns
     -------
     Decomposition
-        With `.low_rank`, `.sparse`, the factors, `.history` and `.converged`.
+        With `.low_rank`, `.sparse`, the factors, `.history`, `.converged` and `.doubt`.
 
     References
     ----------
@@ -84,34 +86,40 @@ def altproj(
     history, fit = History(on_round), RobustFit(data, tol)
 
     if data.is_blank:
-        converged = True
+        settled = True
     elif method == "convex":
-        low_rank, rest, converged = inexact_alm(data.matrix, data.unit, tol, max_rounds, history)
+        low_rank, rest, settled = inexact_alm(data.matrix, data.unit, fit.tol, max_rounds, history)
         fit.accept(low_rank, rest)
     elif method == "textbook":
-        low_rank, rest, converged = stagewise_altproj(
+        low_rank, rest, settled = stagewise_altproj(
             data.matrix.astype(np.float64),
             most,
             lambda A, k: BACKENDS[svd](A, k, rng),
-            tol,
+            fit.tol,
             max_rounds,
             history,
         )
         fit.accept(low_rank.scaled(1 / data.unit), rest / data.unit)
     else:
         with serial_blas():
-            converged = _alternate(fit, most, rank is not None, method, max_rounds, history)
-            converged |= _take_whole_if_low_rank(fit, most)
-        if rank is None and data.is_sparse and not fit.exact:  # L = 0 leaves nothing unexplained
+            settled = _alternate(fit, most, rank is not None, method, max_rounds, history)
+            settled |= _take_whole_if_low_rank(fit, most, rng)
+        # L = 0 leaves nothing of a sparse matrix unexplained, but counts are noise about a rate.
+        if rank is None and data.is_sparse and not fit.exact and not data.is_low_counts:
             fit.accept(Factors.zero(data.matrix.shape), np.zeros(1))
 
     low_rank, threshold = fit.low_rank.scaled(data.unit), fit.outlier_level * data.unit
-    sparse = outliers(data.matrix, low_rank, threshold)
+    sparse, counts = outliers(data.matrix, low_rank, threshold)
+    if settled:
+        with serial_blas():
+            doubt = doubt_of_split(fit, counts)
+    else:
+        doubt = Doubt.ROUNDS if len(history) == max_rounds else Doubt.PATTERN
     return Decomposition.of(
         low_rank.transposed() if wide else low_rank,
         matrix.dtype,
         history,
-        converged=converged,
+        doubt=doubt,
         sparse=sparse.T if wide else sparse,
         threshold=float(threshold),
         spectrum=np.concatenate([low_rank.values, fit.rest * data.unit])[: min(matrix.shape)],
@@ -138,14 +146,16 @@ def _alternate(
         history.add(fit.low_rank.rank, fit.change / fit.size, fit.threshold * fit.data.unit)
 
 
-def _take_whole_if_low_rank(fit: RobustFit, most: int) -> bool:
-    """Take L = M if that is of low rank and the matrix too small to have shown a better split."""
+def _take_whole_if_low_rank(fit: RobustFit, most: int, rng: np.random.Generator) -> bool:
+    """Take L = M if that is of low rank, where the stages cannot have shown a better split: the
+    matrix is small, or its components are too many to stand out one by one."""
     matrix = fit.data.matrix
     convincing = fit.exact and freedom(matrix.shape, fit.low_rank.rank) <= matrix.size / 2
     small = matrix.size <= _SMALL_MATRIX or 2 * most > max(2, min(matrix.shape))
-    if convincing or not small or np.isnan(matrix).any():
+    flat = fit.is_lost_in_noise and not fit.data.is_sparse
+    if convincing or not (small or flat) or np.isnan(matrix).any():
         return False
-    whole = exact_svd(matrix.astype(np.float64) / fit.data.unit, min(matrix.shape))
+    whole = randomized_svd(matrix.astype(np.float64) / fit.data.unit, most + 1, rng)
     whole = whole.above(fit.tol * np.sqrt(matrix.size))
     if whole.rank > most:
         return False

@@ -16,10 +16,11 @@ from rpca_core._checks import (
     check_shape,
     check_stopping,
 )
+from rpca_core._doubts import doubt_from_residual
 from rpca_core._linalg.factors import Factors, freedom
 from rpca_core._linalg.svd import randomized_svd
 from rpca_core.projected_gradient import METHODS, Descent
-from rpca_core.results import History, LowRank, OnRound, Seed
+from rpca_core.results import Doubt, History, LowRank, OnRound, Seed
 
 
 def sense(
@@ -49,7 +50,7 @@ def sense(
     Returns
     -------
     LowRank
-        `.converged` is also false if there are too few measurements to determine X.
+        If `.converged` is false, `.doubt` says why.
 
     References
     ----------
@@ -68,12 +69,12 @@ def sense(
     history, rng = History(on_round), np.random.default_rng(seed)
     if method == "altmin":
         start = randomized_svd(problem.spread(problem.b), rank or 0, rng, passes=6)
-        fit, converged = altmin(start, problem.best_factor, tol, max_rounds, history)
+        fit, settled = altmin(start, problem.best_factor, tol, max_rounds, history)
     else:
         descent = Descent(problem.gradient, problem.shape, rng)
-        fit, converged = METHODS[method](descent, rank or 0, tol, max_rounds, history)
-    converged &= len(problem.b) > freedom(problem.shape, fit.rank) or problem.is_square
-    return LowRank.of(fit.scaled(problem.unit), problem.dtype, history, converged=converged)
+        fit, settled = METHODS[method](descent, rank or 0, tol, max_rounds, history)
+    doubt = problem.doubt(fit, tol, rng) if settled else Doubt.ROUNDS
+    return LowRank.of(fit.scaled(problem.unit), problem.dtype, history, doubt=doubt)
 
 
 class _Measurements:
@@ -88,7 +89,7 @@ class _Measurements:
                 f"A takes {self._operator.shape[1]} entries to {self._operator.shape[0]} "
                 f"measurements, but the matrix is {self.shape} and b has {len(b)}."
             )
-        self.dtype, self.is_square = b.dtype, len(b) >= self._operator.shape[1]
+        self.dtype = b.dtype
         size = float(norm(b)) or 1.0
         self.b = b.astype(np.float64) / size
         back = self._operator.rmatvec(self.b)
@@ -105,6 +106,39 @@ class _Measurements:
 
     def gradient(self, fit: Factors) -> np.ndarray:
         return self.spread(self.measure(fit.dense()) - self.b)
+
+    def doubt(self, fit: Factors, tol: float, rng: np.random.Generator) -> Doubt | None:
+        enough = min(freedom(self.shape, fit.rank) + 1, self._operator.shape[1])
+        if len(self.b) < enough or not self._sees_all_around(fit, rng):
+            return Doubt.UNDETERMINED
+        residual = self.measure(fit.dense()) - self.b
+        return doubt_from_residual(fit, self.b, residual, self.spread, tol, rng)
+
+    def _sees_all_around(self, fit: Factors, rng: np.random.Generator) -> bool:
+        """Whether a random small change that keeps the rank can be told from its measurements.
+
+        It cannot if they repeat each other or miss a part of the matrix, however many they are.
+        """
+        if not fit.rank:  # any direction will do
+            fit = randomized_svd(rng.normal(size=self.shape), 1, rng)
+
+        def keeping_rank(change: np.ndarray) -> np.ndarray:
+            inside = fit.left @ (fit.left.T @ change)
+            return inside + (change - inside) @ fit.right.T @ fit.right
+
+        design = LinearOperator(
+            self._operator.shape,
+            matvec=lambda flat: self.measure(keeping_rank(flat.reshape(self.shape))),
+            rmatvec=lambda values: keeping_rank(self.spread(values)).ravel(),
+            dtype=np.float64,
+        )
+        change = keeping_rank(rng.normal(size=self.shape)).ravel()
+        found = np.zeros_like(change)
+        for precision in 1e-3, 1e-9:  # the first is enough unless A is ill-conditioned
+            found = lsqr(design, design @ change, atol=0, btol=precision, x0=found)[0]
+            if norm(found - change) < norm(change) / 100:
+                return True
+        return False
 
     def best_factor(self, fit: Factors, transposed: bool) -> np.ndarray:
         def turn(matrix: np.ndarray) -> np.ndarray:

@@ -4,6 +4,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+# A tolerance is a share of a matrix's size, but of no more than so many times its variation about
+# its rows' and columns' means: under a large offset, it would cover all that is of interest.
+MOST_OFFSET = 300
+
 
 class Factors(NamedTuple):
     left: np.ndarray  # m x r, orthonormal columns
@@ -37,6 +41,18 @@ class Factors(NamedTuple):
     @property
     def norm(self) -> float:
         return float(np.linalg.norm(self.values))
+
+    @property
+    def variation(self) -> float:
+        """The norm without the means of the rows and of the columns."""
+        tall, right = self.tall, self.right - self.right.mean(axis=1, keepdims=True)
+        tall -= np.ones(len(tall)) @ tall / len(tall)  # far faster than a mean down the columns
+        return float(np.sqrt(abs(np.vdot(tall.T @ tall, right @ right.T))))
+
+    @property
+    def yardstick(self) -> float:
+        """What a change is measured against: the norm, unless that is nearly all offset."""
+        return min(self.norm, max(MOST_OFFSET * self.variation, 1e-6 * self.norm))
 
     def dense(self) -> np.ndarray:
         return self.tall @ self.right

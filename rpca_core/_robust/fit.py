@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rpca_core._linalg.factors import Factors
+from rpca_core._doubts import ABOVE_CHANCE, is_lost_in_noise
+from rpca_core._linalg.factors import MOST_OFFSET, Factors, freedom
 from rpca_core._robust.round import Side, refit
 from rpca_core._robust.samples import SampledMatrix
 
 _LOOK_AHEAD = 8  # components examined past the current rank
-_ABOVE_CHANCE = 1.25  # how far a component must exceed what noise would give
 _LAG = 1.5  # the threshold stays this many times above the last change
 _FEW_ENTRIES = 20  # for each unknown of a row; with more, less lag is needed
 _OPENING_ROUNDS = 3  # in which a row's own threshold may rise
@@ -23,11 +23,14 @@ class RobustFit:
     """L for one matrix. `noise`, `change` and `threshold` are sizes of a single entry."""
 
     def __init__(self, data: SampledMatrix, tol: float) -> None:
-        self.data, self.tol = data, max(tol, 4 * float(np.finfo(data.matrix.dtype).eps))
+        self.data = data
+        self.wanted_tol = tol * min(1, MOST_OFFSET * data.variation)
+        self.tol = max(self.wanted_tol, 4 * float(np.finfo(data.matrix.dtype).eps))
         self.low_rank = Factors.zero(data.matrix.shape)
         self.noise = 0.0 if data.is_blank else data.noise(self.low_rank)
         self.change = self.threshold = self._last_noise = self._last_change = 0.0
         self.rest = np.zeros(0)  # the singular values past the rank, when last examined
+        self._chance = lambda: 0.0  # what noise would give for the first of those
         self._own_thresholds = [np.zeros(side) for side in data.matrix.shape]
         self._rounds_in_stage = self._idle_rounds = 0
         self._rank_before_stage = -1
@@ -36,6 +39,21 @@ class RobustFit:
     def size(self) -> float:
         """A typical entry of L. The matrix's own is 1."""
         return self.low_rank.norm / np.sqrt(self.data.matrix.size) or 1.0
+
+    @property
+    def scatter(self) -> float:
+        """The noise over all entries: `noise` leaves out zeros, which low counts mostly are."""
+        data = self.data
+        return self.noise * (
+            np.sqrt(data.nonzero / data.seen[0].sum()) if data.is_low_counts else 1
+        )
+
+    @property
+    def is_lost_in_noise(self) -> bool:
+        shape, count = self.data.matrix.shape, int(self.data.seen[0].sum())
+        size = self.low_rank.norm / np.sqrt(self.data.matrix.size)
+        unknowns = freedom(shape, self.low_rank.rank)
+        return not self.exact and is_lost_in_noise(size, self.scatter, unknowns, count)
 
     @property
     def exact(self) -> bool:
@@ -62,6 +80,11 @@ class RobustFit:
     def outlier_level(self) -> float:
         return max(_OUTLIER_DEVIATIONS * self.noise, 30 * self.tol * self.size)
 
+    @property
+    def leaves_a_pattern(self) -> bool:
+        """Whether a component above chance was left, when the residual was last examined."""
+        return not self.exact and bool(self.rest[0] > ABOVE_CHANCE * self._chance())
+
     def next_components(self, room: int, *, insist: bool = False, at_once: bool = False) -> Factors:
         """Up to `room` components for the next stage; none if only noise and outliers are left.
 
@@ -72,16 +95,16 @@ class RobustFit:
         level = max(_LOOK_DEVIATIONS * self.noise, 30 * self.tol * self.size)
         count = max(_LOOK_AHEAD, room if at_once else min(room, self.low_rank.rank))
         found, chance = self.data.spectrum(self.low_rank, level, count)
-        self.rest = found.values
+        self.rest, self._chance = found.values, chance
         last_stage_came_to_nothing = self.low_rank.rank <= self._rank_before_stage
         if room == 0 or last_stage_came_to_nothing or (self.exact and not insist):
             return found.leading(0)
         if at_once:
             return found.leading(room)
-        new = found.above(max(found.values[0] / 2, _ABOVE_CHANCE * chance()))
+        new = found.above(max(found.values[0] / 2, ABOVE_CHANCE * chance()))
         if insist and (new.rank == 0 or self.exact):
             found, chance = self.data.spectrum(self.low_rank, level, count, clip=True)
-            new = found.above(max(found.values[0] / 2, _ABOVE_CHANCE * chance()))
+            new = found.above(max(found.values[0] / 2, ABOVE_CHANCE * chance()))
         if new.rank == 0 and (self.low_rank.rank == 0 or (insist and not self.exact)):
             new = found.leading(1)
         return new.leading(room)
@@ -101,8 +124,8 @@ class RobustFit:
         cuts = [np.maximum(own, self.threshold) for own in self._own_thresholds]
         # The ridge of probabilistic PCA: it keeps a row with few entries from fitting its noise.
         values = np.concatenate([before.values, new.values])
-        row_ridge = height * (self.noise / np.maximum(values, self.noise + 1e-30)) ** 2
-        column_ridge = np.full(len(values), width * self.noise**2)
+        row_ridge = height * (self.scatter / np.maximum(values, self.scatter + 1e-30)) ** 2
+        column_ridge = np.full(len(values), width * self.scatter**2)
         tall, right, *weights = refit(
             self.data.matrix,
             self.data.unit,
@@ -110,7 +133,7 @@ class RobustFit:
             Side(np.vstack([before.right, new.right]).T, cuts[1], column_ridge),
         )
         after = Factors.of_product(tall, right)
-        starved = self.noise * np.sqrt(height) / 30  # the ridge would never let it grow again
+        starved = self.scatter * np.sqrt(height) / 30  # the ridge would never let it grow again
         after = _without_speck(after.above(max(self.tol * after.norm, starved)))
         self.low_rank = _without_spike(_without_spike(after).transposed()).transposed()
         if new.rank:

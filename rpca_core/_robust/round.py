@@ -56,29 +56,43 @@ def refit(
     return tall.astype(np.float64), right.astype(np.float64) + steps, row_weights, column_weights
 
 
-def outliers(matrix: np.ndarray, fit: Factors, threshold: float) -> np.ndarray:
-    """S itself: the entries of `matrix - fit` that are past the threshold."""
-    sparse = np.empty_like(matrix)
+def outliers(
+    matrix: np.ndarray, fit: Factors, threshold: float
+) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
+    """S itself, the entries of `matrix - fit` past the threshold; and their numbers in each row
+    and in each column."""
+    sparse, in_row = np.empty_like(matrix), np.empty(len(matrix), np.int64)
     tall, right = (np.ascontiguousarray(part, matrix.dtype) for part in (fit.tall, fit.right))
     level = matrix.dtype.type(threshold)
-    in_parallel(
-        lambda a, b: _keep_large_residuals(matrix[a:b], tall[a:b], right, level, sparse[a:b]),
-        len(matrix),
-        matrix.size,
-    )
-    return sparse
+
+    def keep(a: int, b: int) -> np.ndarray:
+        return _keep_large_residuals(matrix[a:b], tall[a:b], right, level, sparse[a:b], in_row[a:b])
+
+    in_column = np.sum(in_parallel(keep, len(matrix), matrix.size), axis=0)
+    return sparse, (in_row, in_column)
 
 
 @kernel
 def _keep_large_residuals(
-    matrix: np.ndarray, tall: np.ndarray, right: np.ndarray, threshold: float, sparse: np.ndarray
-) -> None:
-    fit = np.empty(matrix.shape[1], matrix.dtype)
+    matrix: np.ndarray,
+    tall: np.ndarray,
+    right: np.ndarray,
+    threshold: float,
+    sparse: np.ndarray,
+    in_row: np.ndarray,
+) -> np.ndarray:
+    fit, in_column = np.empty(matrix.shape[1], matrix.dtype), np.zeros(matrix.shape[1], np.int32)
     for i in range(len(matrix)):
         combine_rows(tall[i], right, fit)
+        count = 0
         for j in range(len(fit)):
             residual = matrix[i, j] - fit[j]
-            sparse[i, j] = residual if abs(residual) > threshold else 0
+            is_outlier = abs(residual) > threshold
+            sparse[i, j] = residual if is_outlier else 0
+            in_column[j] += is_outlier
+            count += is_outlier
+        in_row[i] = count
+    return in_column
 
 
 @kernel

@@ -1,9 +1,11 @@
 """What small samples of M say about the residual M - L: its noise and its spectrum."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
+from rpca_core._doubts import ABOVE_CHANCE, with_random_signs
 from rpca_core._linalg.factors import Factors
 from rpca_core._linalg.svd import Backend, exact_svd
 from rpca_core.parallel import in_parallel, kernel, read_only
@@ -30,7 +32,8 @@ class SampledMatrix:
         if infinite.any():
             raise ValueError("M holds infinite values. Use NaN for entries that are missing.")
         self.seen = seen, np.sum(column_counts, axis=0)  # in each row, and in each column
-        self.is_blank, self.is_sparse = not nonzero.any(), nonzero.sum() < seen.sum() / 3
+        self.nonzero = int(nonzero.sum())
+        self.is_blank, self.is_sparse = not self.nonzero, self.nonzero < seen.sum() / 3
         self._live_rows = np.flatnonzero(nonzero)
         # Still rows, such as a video's black bars or burnt-out sky, would hide the noise.
         telling = varying if np.count_nonzero(varying) > len(self._live_rows) / 10 else nonzero
@@ -38,6 +41,24 @@ class SampledMatrix:
         entries = self.matrix[self._places].astype(np.float64)
         self.unit = 1.0 if self.is_blank else _median_size(entries)
         self._entries = entries / self.unit
+        self.variation = self._variation()
+        # Mostly 0, then mostly 1, and sometimes more.
+        self.is_low_counts = (
+            self.is_sparse and 1 == self._entries.min(initial=2) < self._entries.max()
+        )
+
+    def _variation(self) -> float:
+        """A typical entry, less its row's and its column's offsets; infinite if none is seen."""
+        rows, columns = (index[:: len(index) // 1000 + 1] for index in self._places)
+        other_rows, other_columns = np.roll(rows, len(rows) // 3), np.roll(columns, 1)
+        with np.errstate(all="ignore"):  # an outlier may be any size
+            one, other = (
+                self.matrix[some, columns] - self.matrix[some, other_columns].astype(np.float64)
+                for some in (rows, other_rows)
+            )
+            twists = np.abs(one - other) / self.unit
+        twists = twists[twists > 4 * np.finfo(self.matrix.dtype).eps]  # past rounding, and not NaN
+        return _median_size(twists) if len(twists) else np.inf
 
     def _draw_places(self, among_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Random entries, neither missing nor 0."""
@@ -54,6 +75,24 @@ class SampledMatrix:
     def noise(self, fit: Factors) -> float:
         """The standard deviation of the residual, outliers aside."""
         return _MEDIAN_TO_DEVIATION * _median_size(self._entries - fit.at(*self._places))
+
+    def leaves_steps(self, fit: Factors, level: float) -> bool:
+        """Whether M has few values, and most that are `level` off the fit are just the next one.
+
+        Counts and rounded values are so. With only two values there is no telling.
+        """
+        values = np.unique(self._entries)
+        if not 2 < len(values) < len(self._entries) / 10:
+            return False
+        low, high = np.sort([self._entries, fit.at(*self._places)], axis=0)
+        between = np.searchsorted(values, high - level) - np.searchsorted(values, low + level)
+        off = high - low > level
+        return bool(np.sum(between[off] <= 0) > np.sum(off) / 2)
+
+    def has_pattern(self) -> bool:
+        """Whether the entries, large ones clipped, have a component above chance."""
+        found, chance = self.spectrum(Factors.zero(self.matrix.shape), 1, 1, clip=True)
+        return bool(found.values[0] > ABOVE_CHANCE * chance())
 
     def spectrum(
         self, fit: Factors, threshold: float, count: int, *, clip: bool = False
@@ -83,9 +122,9 @@ class SampledMatrix:
         right[:, ~residual.any(axis=0)] = 0
         scale = threshold * np.sqrt(len(self._live_rows) / len(rows))
 
+        @cache
         def chance() -> float:
-            signs = np.frombuffer(self._rng.bytes(residual.size), np.int8) % 2 * 2 - 1
-            flipped = residual * signs.reshape(residual.shape)
+            flipped = with_random_signs(residual, self._rng)
             return float(self._svd(flipped, count, self._rng).values[0]) * scale
 
         return Factors(left, values.astype(np.float64) * scale, right), chance

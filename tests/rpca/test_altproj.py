@@ -178,7 +178,7 @@ def test_rows_and_columns_with_no_entry_get_zeros(problem):
 @pytest.mark.parametrize("M", [np.zeros((5, 4)), np.full((5, 4), np.nan), np.eye(50)])
 def test_a_matrix_may_have_no_low_rank_part(M):
     result = altproj(M)
-    assert result.converged
+    assert result.converged == (not np.isnan(M).any())
     assert_array_equal(result.low_rank, np.zeros_like(M))
     assert_array_equal(result.sparse, np.nan_to_num(M))
 

@@ -74,9 +74,9 @@ def test_zeros_complete_to_zeros_and_float32_stays(method):
 
 def test_too_few_entries_is_not_convergence():
     M = np.full((20, 20), np.nan)
-    M[0], M[:, 0] = 1, 1
+    M[:2], M[:, :2] = 1, 1
     assert complete(M, 1).converged
-    assert not complete(M, 2).converged
+    assert not complete(M, 3).converged
     M = planted.low_rank((20, 20), 2).dense()
     M[0, 1:] = np.nan
     assert not complete(M, 2).converged

@@ -7,6 +7,7 @@ from rpca_core import RobustPCA, planted
 from rpca_core.planted import error
 
 
+@pytest.mark.filterwarnings("ignore:RobustPCA did not converge")  # their data is noise
 @parametrize_with_checks([RobustPCA()])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
@@ -29,6 +30,11 @@ def test_gives_as_many_components_as_asked_for():
     assert error(pca.inverse_transform(pca.transform(X)), truth) < 1e-5
 
 
-def test_warns_when_it_does_not_converge():
-    with pytest.warns(ConvergenceWarning):
-        RobustPCA(max_iter=1).fit(planted.robust_pca((40, 30), 2)[0])
+@pytest.mark.filterwarnings("error")
+def test_warns_of_a_doubt_but_not_of_components_that_were_not_asked_for():
+    X = planted.robust_pca((80, 60), 2)[0]
+    RobustPCA(1).fit(X)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        RobustPCA(max_iter=1).fit(X)
+    with pytest.warns(ConvergenceWarning, match="Too few"):
+        RobustPCA().fit(X * np.nan)
