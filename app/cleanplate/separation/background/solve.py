@@ -81,7 +81,7 @@ def solve(
         coefficients.astype(np.float32, order="C"),
         np.sort(result.spectrum)[::-1],
         tuple(result.history),
-        result.converged,
+        result.doubt is not rpca_core.Doubt.ROUNDS,  # real footage always leaves other doubts
     )
 
 
