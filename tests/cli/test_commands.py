@@ -177,6 +177,8 @@ def test_a_tilde_is_the_home_folder_in_every_path(run, clip, tmp_path, monkeypat
     cleanplate.save_settings(load_settings("~/a.toml"), "~/b.toml")
     with cleanplate.separate("~/mine.mp4", load_settings(home / "b.toml")) as separation:
         separation.export("~/out", ["events"])
+    with cleanplate.separate(["~/empty.png"] * 3) as separation:
+        assert len(separation) == 3
     assert written(home) == ["mine_events.csv", "mine_plate.png", "~draft_plate.png"]
     assert not (tmp_path / "~").exists()
 

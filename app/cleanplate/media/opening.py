@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cleanplate.core.errors import CleanplateError
+from cleanplate.core.paths import expanded
 from cleanplate.core.picture import Picture, PictureFormat
 from cleanplate.media.decode.video import VideoSource
 from cleanplate.media.source import Source, single_frame_error
@@ -36,12 +37,12 @@ def open_source(footage: Footage, frame_rate: float | None = None) -> Source:
     `frame_rate` is for all but video, which has its own times.
     """
     if isinstance(footage, str | os.PathLike):
-        return _open_path(Path(footage), frame_rate)
+        return _open_path(expanded(footage), frame_rate)
     if not np.iterable(footage):
         raise CleanplateError(f"A clip is a path, a list of files or an array, not {footage!r}.")
     frames: Any = footage if isinstance(footage, np.ndarray) else list(footage)
     if len(frames) and all(isinstance(each, str | os.PathLike) for each in frames):
-        return _open_files([Path(each) for each in frames], frame_rate)
+        return _open_files([expanded(each) for each in frames], frame_rate)
     arrays = frames if isinstance(frames, np.ndarray) else list(map(np.asarray, frames))
     return StillsSource(_ARRAY_NAME, ArraySeries(_ARRAY_NAME, arrays), frame_rate)
 
