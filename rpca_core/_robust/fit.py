@@ -43,10 +43,9 @@ class RobustFit:
     @property
     def scatter(self) -> float:
         """The noise over all entries: `noise` leaves out zeros, which low counts mostly are."""
-        data = self.data
-        return self.noise * (
-            np.sqrt(data.nonzero / data.seen[0].sum()) if data.is_low_counts else 1
-        )
+        if not self.data.is_low_counts:
+            return self.noise
+        return self.noise * np.sqrt(self.data.nonzero / self.data.seen[0].sum())
 
     @property
     def is_lost_in_noise(self) -> bool:

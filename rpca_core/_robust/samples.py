@@ -76,14 +76,17 @@ class SampledMatrix:
         """The standard deviation of the residual, outliers aside."""
         return _MEDIAN_TO_DEVIATION * _median_size(self._entries - fit.at(*self._places))
 
-    def leaves_steps(self, fit: Factors, level: float) -> bool:
+    def leaves_steps(self, fit: Factors, level: float, share: float) -> bool:
         """Whether M has few values, and most that are `level` off the fit are just the next one.
 
-        Counts and rounded values are so. With only two values there is no telling.
+        Counts and rounded values are so. Of two values, either is always the next: there the
+        `share` of such entries tells yes-or-no data from a few spikes.
         """
         values = np.unique(self._entries)
-        if not 2 < len(values) < len(self._entries) / 10:
+        if len(values) > len(self._entries) / 10:
             return False
+        if len(values) <= 2:
+            return share > 0.1
         low, high = np.sort([self._entries, fit.at(*self._places)], axis=0)
         between = np.searchsorted(values, high - level) - np.searchsorted(values, low + level)
         off = high - low > level

@@ -56,6 +56,10 @@ def test_noise_at_the_right_rank_is_no_cause_for_doubt(options):
     assert altproj(M + NOISE / 10, **options).converged
 
 
+def test_nor_are_a_few_equal_spikes_on_a_constant():
+    assert altproj(1 + 50 * (CHANCE < 0.05)).converged
+
+
 @pytest.mark.parametrize(
     ("matrix", "options", "doubt"),
     [
@@ -73,6 +77,7 @@ def test_noise_at_the_right_rank_is_no_cause_for_doubt(options):
         (M + NOISE / 10, {"method": "textbook"}, Doubt.UNDETERMINED),
         (COUNTS + 100, {}, Doubt.AMBIGUOUS),
         (COUNTS > 0, {}, Doubt.AMBIGUOUS),
+        (CHANCE < 0.8, {}, Doubt.AMBIGUOUS),
         (np.round(5 + L / 3), {}, Doubt.AMBIGUOUS),
         ((M + 1e5).astype(np.float32), {}, Doubt.PRECISION),
     ],
