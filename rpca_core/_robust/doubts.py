@@ -46,5 +46,5 @@ def _may_be_data(fit: RobustFit, outlier_count: int) -> bool:
     """Where most entries are equal, L matches them exactly and calls all the others outliers."""
     if fit.data.is_sparse and outlier_count > fit.data.nonzero / 2:
         return fit.data.has_pattern()
-    share = outlier_count / fit.data.seen[0].sum()
+    share = outlier_count / int(fit.data.seen[0].sum())
     return share > 0 and fit.data.leaves_steps(fit.low_rank, fit.outlier_level, share)
