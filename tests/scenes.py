@@ -56,6 +56,10 @@ def masks_of(result):
     return np.stack([layers.mask for layers in result.frames()])
 
 
+def mattes_of(result):
+    return np.stack([layers.matte for layers in result.frames()])
+
+
 def backgrounds_of(result):
     return np.stack([layers.background for layers in result.frames()])
 

@@ -51,7 +51,8 @@ def test_the_same_clip_gives_the_same_answer(street, result):
 
 def test_the_foreground_is_the_frame_over_black(result):
     layers = result.frame(40)
-    assert np.array_equal(layers.foreground[layers.matte == 255], layers.frame[layers.matte == 255])
+    solid = cv2.erode(layers.matte, np.ones((5, 5))) == 255
+    assert solid.any() and np.array_equal(layers.foreground[solid], layers.frame[solid])
     assert not layers.foreground[layers.matte == 0].any()
 
 

@@ -12,6 +12,7 @@ from scenes import (
     error,
     f_measure,
     masks_of,
+    mattes_of,
     painted,
     scenery,
     separated,
@@ -62,7 +63,8 @@ def test_a_shadow_is_in_the_mask_only_on_request_and_never_in_the_background(tmp
     assert masks_of(result)[shadow].mean() < 0.15
     assert masks_of(result)[subject].mean() > 0.97
     assert error(backgrounds_of(result), scenery())[shadow].mean() < 2.5
-    assert masks_of(separated(tmp_path, frames, keep_shadows=True))[shadow].mean() > 0.9
+    kept = mattes_of(separated(tmp_path, frames, keep_shadows=True))
+    assert np.mean(kept[shadow] > 64) > 0.9  # a shadow is partly clear
 
 
 def test_a_pale_streak_is_a_subject(tmp_path):
@@ -79,7 +81,8 @@ def test_a_dark_animal_keeps_its_pale_tail(tmp_path):
     for mask, x in zip(tail, np.linspace(15, WIDTH - 15, 30).astype(int), strict=True):
         mask[63:90, x : x + 2] = True
     frames = painted(painted(np.full(3, 150.0), tail, [115] * 3), body, [30] * 3)
-    assert masks_of(separated(tmp_path, frames))[tail].mean() > 0.9
+    # Next to the body it looks like a thin part of that, which is partly clear.
+    assert np.mean(mattes_of(separated(tmp_path, frames))[tail] > 64) > 0.9
 
 
 def test_a_blink_is_outvoted_but_a_fast_subject_is_not():

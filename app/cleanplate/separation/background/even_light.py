@@ -16,9 +16,11 @@ from cleanplate.separation.proxy import resized
 _BURNT = 240  # grey levels
 _BRIGHTER = 1.15  # times the light of the dimmer samples, which may show what is burnt
 _STANDARD = 0.25  # share of the samples, at either end, that set a standard
-_LEAST_KEPT = 0.3  # of the standard's brightness, and of its colour for that brightness
+_LEAST_KEPT = 0.3  # of the standard's brightness, and of its colour
 _PARTIAL = 0.05  # share of the canvas that is hidden
 _DARK = 8  # grey levels; keeps ratios of near-black pictures tame
+_GREY = 2  # grey levels by which colour varies across a picture
+_SLIGHT = 3  # grey levels between two lights, root mean square
 _FEW = 9  # samples
 _SAME = 20  # grey levels
 _MOST_BLUR = 1  # pixels of a proxy
@@ -37,10 +39,10 @@ def evenly_lit(samples: Samples, job: Job) -> tuple[list[np.ndarray], np.ndarray
     is_partial = unseen.mean(axis=(1, 2)) > _PARTIAL
     brightness = np.median(thumbnails[:, 0], axis=(1, 2)).clip(0) + _DARK
     usable = np.flatnonzero(_is_ample(brightness) | is_partial)
-    colour = thumbnails[usable, 1:].std(axis=(2, 3)).sum(axis=1) + 1
-    has_colour = _is_ample(colour / brightness[usable]) | is_partial[usable]
+    colour = thumbnails[usable, 1:].std(axis=(2, 3)).sum(axis=1)
+    has_colour = (colour > _GREY * samples.boost) | _is_ample(colour + 1 / 2) | is_partial[usable]
     vivid = usable[has_colour]
-    reference = commonest(list(thumbnails[vivid]), unseen[vivid], job)
+    reference = _reference(thumbnails[vivid], unseen[vivid], job)
     lights = each(
         job, lambda at: measure_light([reference], thumbnails[at], unseen[at, None]), usable
     )
@@ -56,6 +58,19 @@ def evenly_lit(samples: Samples, job: Job) -> tuple[list[np.ndarray], np.ndarray
         np.copyto(grey[1:], usual[1:], where=np.abs(grey[0] - usual[0]) < _SAME)
     is_sharp = np.array(each(job, lambda proxy: blur_in(proxy[0], usual[0]) <= _MOST_BLUR, proxies))
     return list(compress(proxies, is_sharp)), hidden[is_sharp]
+
+
+def _reference(thumbnails: np.ndarray, unseen: np.ndarray, job: Job) -> np.ndarray:
+    """The scene in one light, where the commonest of all samples may be a patchwork of several."""
+    patchwork = commonest(list(thumbnails), unseen, job)
+    light = measure_light(list(thumbnails), patchwork, unseen)
+    looks = (light.weights @ light.spread).reshape(len(thumbnails), -1)
+    apart = np.linalg.norm(looks - looks[:, None], axis=2)
+    nearest = np.sort(apart, axis=1)[:, len(apart) // 3]
+    alike = apart[nearest.argmin()] <= 2 * nearest.min() + _SLIGHT
+    if alike.all() or (unseen[alike].all(axis=0) > unseen.all(axis=0)).any():
+        return patchwork
+    return commonest(list(thumbnails[alike]), unseen[alike], job)
 
 
 def _is_ample(amounts: np.ndarray) -> np.ndarray:

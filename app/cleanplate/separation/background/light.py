@@ -107,6 +107,8 @@ def _unexplained(
             for x in range(width):
                 allowed = floor + _DEVIATIONS * max(noise[kind, y, x], misfit[channel])
                 allowed += _LEEWAY * abs(lit[channel, y, x] - reference[channel, y, x])
+                if min(proxy[0, y, x], lit[0, y, x]) > white:
+                    continue
                 if max(proxy[0, y, x], lit[0, y, x]) > white:
                     allowed += _CLIPPED
                 mask[y, x] |= abs(proxy[channel, y, x] - lit[channel, y, x]) > allowed

@@ -44,7 +44,7 @@ def montage(proxies: Sequence[np.ndarray], hidden: np.ndarray) -> np.ndarray:
     costs = costs + _LONELY * (apart + np.eye(count, dtype=np.float32)).min(axis=-1)
     chosen = _cheapest(np.ascontiguousarray(costs), _SEAM * apart)
     chosen = cv2.resize(chosen, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.take_along_axis(np.stack(proxies), chosen[None, None], axis=0)[0]
+    return np.take_along_axis(np.stack(proxies), chosen[None, None].astype(int), axis=0)[0]
 
 
 def _cheapest(costs: np.ndarray, seams: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ _AROUND = 17  # of those, across a neighbourhood
 _LEEWAY = 1.2  # times the noise that the neighbourhood or the calmest moments vouch for
 _CALM, _EXTREME = 0.1, 0.92  # quantiles over the samples
 _WAVE_WIDTH = 0.6  # share of the picture's width
-_RESTLESS = 1, 3  # grey levels of noise, between which a scene goes from calm to restless
+_RESTLESS = 0.7, 1.5  # grey levels of swell, between which a scene goes from calm to restless
 _CROWDED = 0.75, 0.6  # shares of the time that a place is covered, from a crowd to none
 _MOST_GROWTH = 5  # times
 
@@ -29,7 +29,7 @@ def noise_of(
         background = combined(weights, basis)
         spread.add(proxy, background, visible[at])
         residual = proxy[0] - background[0]
-        residuals[at] = cv2.resize(residual, coarse[::-1], interpolation=cv2.INTER_NEAREST)
+        residuals[at] = resized(residual, coarse)
         sizes[at] = resized(np.abs(residual), coarse)
     noise = spread.noise()
 
@@ -49,7 +49,9 @@ def _with_waves(noise: np.ndarray, residuals: np.ndarray, visible: np.ndarray) -
     shape, coarse = own.shape, residuals.shape[1:]
     across = 1, round(_WAVE_WIDTH * coarse[1]) | 1
     covered = cv2.blur(resized(1 - visible.mean(axis=0, dtype=np.float32), coarse), across[::-1])
-    restless = np.interp(cv2.blur(resized(own, coarse), (3, 3)), _RESTLESS, (0, 1))
+    # Grain is averaged out of these residuals, and a passer-by is out of their calmest third.
+    swell = cv2.blur(np.quantile(np.abs(residuals), 1 / 3, axis=0).astype(np.float32), (3, 3))
+    restless = np.interp(swell, _RESTLESS, (0, 1))
     restless *= np.interp(-covered, np.negative(_CROWDED), (0, 1))
     most = own * (1 + _MOST_GROWTH * cv2.resize(restless.astype(np.float32), shape[::-1]))
     for side, sign in (BRIGHTER, 1), (DARKER, -1):

@@ -43,7 +43,10 @@ def evidence_of(
     # Codecs store colour coarsely, so it spills past a subject's edge.
     colour = cv2.erode(colour, _CROSS)
     plain, detail, texture = _weigh(change, colour, noise, unrest, hollows, bumps, f32(keenness))
-    _add_patches(detail, shrunk(cv2.blur(texture, _PATCH)))
+    # Noise alone is not far under a patch, so there is little room to be keener.
+    _add_patches(
+        detail, texture, shrunk(cv2.blur(texture, _PATCH)), f32(min(keenness, keenness**0.25))
+    )
     return plain, detail
 
 
@@ -97,14 +100,18 @@ def _weigh(
             distance = standing_out / np.sqrt(variance + _DETAIL_FLOOR**2)
             excess = keenness * distance / _DETAIL_DEVIATIONS - f32(1)
             detail[y, x] = min(_DETAIL_SLOPE * excess, _MOST_FOR_DETAIL)
-            texture[y, x] = np.int32(f32(255) * min(max(excess + f32(1), f32(0)), f32(1)))
+            texture[y, x] = np.int32(f32(255) * min(max(distance / _DETAIL_DEVIATIONS, 0), 1))
     return plain, detail, texture
 
 
 @kernel
-def _add_patches(detail: np.ndarray, texture: np.ndarray) -> None:
-    scale = _DETAIL_DEVIATIONS / _PATCH_DEVIATIONS / f32(255)
+def _add_patches(
+    detail: np.ndarray, texture: np.ndarray, around: np.ndarray, keenness: np.float32
+) -> None:
+    scale = keenness * _DETAIL_DEVIATIONS / _PATCH_DEVIATIONS / f32(255)
     for y in range(detail.shape[0]):
         for x in range(detail.shape[1]):
-            excess = f32(texture[y, x]) * scale - f32(1)
-            detail[y, x] = max(detail[y, x], min(_PATCH_SLOPE * excess, _MOST_FOR_PATCH))
+            excess = f32(around[y, x]) * scale - f32(1)
+            # A pixel with no part in it is left to its neighbours, or the patch would spread.
+            most = _MOST_FOR_PATCH * min(f32(texture[y, x]) * scale, f32(1))
+            detail[y, x] = max(detail[y, x], min(_PATCH_SLOPE * excess, most))

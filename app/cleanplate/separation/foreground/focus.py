@@ -7,19 +7,22 @@ from cleanplate.core.kernels import kernel
 
 _WIDTHS = 0.7, 1, 1.4, 2, 2.8, 4, 5.6  # standard deviations of blur, in pixels of a proxy
 _STRIDE = 4  # rows between those that are looked at
+_SOFTER = 0.75  # share of the background's sharpness, under which a frame may be blurred
 _CLEAR_GAIN = 0.6  # share of the difference that a blur may leave
 
 
 def blur_in(brightness: np.ndarray, background: np.ndarray) -> float:
     """The width of blur that makes the background's edges the frame's; 0 if none clearly does."""
-    places = _sharpest_places(background)
+    places, bends = _sharpest_places(background)
+    if _sharpest_places(brightness)[1].sum() >= _SOFTER * bends.sum():
+        return 0
     seen = brightness.take(places)
 
     def difference(width: float) -> float:
         return float(np.median(np.abs(seen - blurred(background, width).take(places))))
 
-    best, least = 0.0, (sharp := difference(0) if len(places) else 0)
-    for width in _WIDTHS * (sharp > 1):
+    best, least = 0.0, (sharp := difference(0))
+    for width in _WIDTHS:
         if (left := difference(width)) >= least:
             break
         best, least = width, left
@@ -34,15 +37,14 @@ def blurred(image: np.ndarray, width: float) -> np.ndarray:
 
 
 @kernel
-def _sharpest_places(plane: np.ndarray) -> np.ndarray:
-    """One in each row that is looked at, so that no one object has all the say."""
+def _sharpest_places(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """And how sharp. One in each row that is looked at, so that no one object has all the say."""
     height, width = plane.shape
-    places = np.empty(height // _STRIDE, np.int64)
-    for number in range(len(places)):
-        row, best, most = plane[number * _STRIDE + 1], 0, np.float32(0)
+    places, bends = np.zeros(height // _STRIDE, np.int64), np.zeros(height // _STRIDE, np.float32)
+    for at in range(len(places)):
+        y = at * _STRIDE + 1
         for x in range(1, width - 1):
-            bend = abs(row[x] + row[x] - row[x - 1] - row[x + 1])
-            if bend > most:
-                best, most = x, bend
-        places[number] = (number * _STRIDE + 1) * width + best
-    return places
+            bend = abs(plane[y, x] + plane[y, x] - plane[y, x - 1] - plane[y, x + 1])
+            if bend > bends[at]:
+                places[at], bends[at] = y * width + x, bend
+    return places, bends

@@ -15,14 +15,18 @@ _EVEN = 0.15  # mean deviation of the light that is left along it
 _RIM = 2  # pixels of a proxy at its ends, where the light fades
 _REACH = 15  # pixels of a proxy between a shadow and what casts it
 _FOOT = 0.25  # of the caster's height: a shadow lies lower than this, and is longer
+_GENTLE = 0.1  # the most that the light changes from pixel to pixel in a soft shadow
 _THINNEST = 3  # pixels of a proxy; a tail is thinner
 
 
 def without_ground_shadows(mask: np.ndarray, dimming: Dimming) -> np.ndarray:
     """Takes the mask over."""
-    posts, dimmed = _posts(mask, dimming.likeness, dimming.ratio)
+    # What is known to be shadow joins up the scraps of it that are left.
+    whole = mask | ((dimming.proof > _ALIKE) & (dimming.ratio < 1 - _GENTLE))
+    posts, dimmed = _posts(whole, dimming.likeness, dimming.ratio)
     count, patches = labelled(dimmed)
     _erase(mask, posts, patches, count)
+    _trim(mask, posts, dimming.likeness, dimming.ratio)
     return mask
 
 
@@ -77,3 +81,16 @@ def _erase(mask: np.ndarray, posts: np.ndarray, patches: np.ndarray, count: int)
         is_large = area[patch] >= _THINNEST * length[patch] and length[patch] > reach > 0
         if is_large and rows[patch] / area[patch] > foot[patch] - reach:
             mask[top:bottom, x] = 0
+
+
+@kernel
+def _trim(mask: np.ndarray, posts: np.ndarray, likeness: np.ndarray, ratio: np.ndarray) -> None:
+    """The soft shadow under a post's foot, which fades out where a subject would have an edge."""
+    for x, top, bottom in posts:
+        y = bottom
+        while top < y < len(mask) and likeness[y - 1, x] > _ALIKE:
+            if abs(ratio[y - 1, x] - ratio[y, x]) > _GENTLE:
+                break
+            y -= 1
+        if bottom - y < y - top:
+            mask[y:bottom, x] = 0

@@ -21,7 +21,8 @@ from cleanplate.separation.foreground.trimap import (
 from cleanplate.separation.proxy import region_slices, to_proxy_colours
 from rpca_core.parallel import read_only
 
-f32, u64 = np.float32, np.uint64
+f32 = np.float32
+u64 = np.uint64
 
 
 def alpha_of(
@@ -40,7 +41,7 @@ def alpha_of(
             terms,
             _three_planes(frame),
             _three_planes(background()),
-            np.column_stack([colours, colours @ f32((format.black * 3)[:3])]),
+            np.column_stack([colours, colours @ np.resize(format.black, 3).astype(f32)]),
             *map(_interpolation, mask.shape, alpha.shape, busy, strict=True),
         )
     return alpha
@@ -139,20 +140,21 @@ def _gather(planes: tuple[np.ndarray, ...], y: int, places: np.ndarray, out: np.
 
 @kernel
 def _solve_row(
-    pixels: np.ndarray, edges: np.ndarray, down: f32, colours: np.ndarray, count: int
+    pixels: np.ndarray, edges: np.ndarray, down: f32, colours: np.ndarray, count: u64
 ) -> None:
     """From six stored values in `pixels` to a seventh, the opacity."""
     (a, b, c, d), (e, f, g, h), (i, j, k, m) = colours
+
+    def colour(first: int, at: int) -> tuple[f32, f32, f32]:
+        p, q, r = pixels[first, at], pixels[first + 1, at], pixels[first + 2, at]
+        return a * p + b * q + c * r - d, e * p + f * q + g * r - h, i * p + j * q + k * r - m
+
+    def term(index: int, at: int) -> f32:
+        return between(edges[index, at], edges[index + 8, at], down)
+
     found = np.empty(count, f32)  # apart from the inputs, so that the loop vectorises
-    for at in range(count):
-
-        def colour(first: int) -> tuple[f32, f32, f32]:
-            p, q, r = pixels[first, at], pixels[first + 1, at], pixels[first + 2, at]
-            return a * p + b * q + c * r - d, e * p + f * q + g * r - h, i * p + j * q + k * r - m
-
-        def term(n: int) -> f32:
-            return between(edges[n, at], edges[n + 8, at], down)
-
-        terms = term(0), term(1), term(2), term(3), term(4), term(5), term(6), term(7)
-        found[at] = opacity(colour(0), colour(3), terms)
+    for n in range(count):
+        terms = term(0, n), term(1, n), term(2, n), term(3, n)
+        more = term(4, n), term(5, n), term(6, n), term(7, n)
+        found[n] = opacity(colour(0, n), colour(3, n), terms + more)
     pixels[6, :count] = found

@@ -1,6 +1,6 @@
 """Recognising shadows by their look: they dim the background without hiding it.
 
-Grey clothes dim it too, so the proof is texture that shows through, or an edge that fades.
+Grey clothes dim it too, so only texture that shows through counts as proof.
 """
 
 from typing import NamedTuple, Self
@@ -17,14 +17,13 @@ f32 = np.float32
 _PROVEN = f32(0.55)  # from here on, not even fine detail is taken for a subject
 _DARK = f32(8)  # grey levels; keeps ratios of near-black pixels tame
 _SKYLIGHT = f32(0.15)  # change of colour for each grey level lost: the sky is bluer than the sun
-_PENUMBRA = 2  # pixels of a proxy
+_PENUMBRA = 3  # pixels of a proxy
 # Each pair gives where a sign of shadow starts to count, and where it counts in full.
 _DIMMER = f32(0.15), f32(0.35)  # share of the light that is left
 _CLEARLY_DARKER = f32(0.9), f32(0.8)  # the same
 _SAME_HUE = f32(1.7), f32(0.7)  # standard deviations of colour
-_TEXTURE_SHOWS = f32(1.2), f32(2.2)  # the dimmed scene's texture over what it leaves unexplained
+_TEXTURE_SHOWS = f32(1), f32(2)  # the dimmed scene's texture over what it leaves unexplained
 _PROOF = f32(0.3 * 255), f32(0.6 * 255)  # the share of a neighbourhood in which it shows
-_GENTLE, _FADED = f32(0.07), f32(0.5)  # a step in the light between pixels; the proof it gives
 _NONE, _ALL = f32(0), f32(1)
 
 
@@ -33,7 +32,7 @@ class Dimming(NamedTuple):
 
     ratio: np.ndarray  # of their brightness
     likeness: np.ndarray  # in colour, from 0 to 1
-    proof: np.ndarray  # in colour, and in texture or softness
+    proof: np.ndarray  # in colour and texture
 
     @classmethod
     def of(cls, proxy: np.ndarray, background: np.ndarray, noise: np.ndarray) -> Self:
@@ -41,8 +40,7 @@ class Dimming(NamedTuple):
         kept = _texture_kept(ratio, local_range(ratio), background[0], local_range(background[0]))
         # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
         kept = grown(cv2.blur(kept, (3, 3)), _PENUMBRA)
-        likeness, proof = _likeness(proxy, background, noise[COLOUR], ratio, kept)
-        return cls(ratio, likeness, cv2.max(proof, _fading_in(ratio, likeness)))
+        return cls(ratio, *_likeness(proxy, background, noise[COLOUR], ratio, kept))
 
 
 @kernel
@@ -106,17 +104,3 @@ def _likeness(
             likeness[y, x] = same_hue * dimmer
             proof[y, x] = same_hue * dimmer * _ramp(f32(kept[y, x]), _PROOF)
     return likeness, proof
-
-
-@kernel
-def _fading_in(ratio: np.ndarray, likeness: np.ndarray) -> np.ndarray:
-    """What can be reached from the lit ground below it, with no step on the way."""
-    height, width = ratio.shape
-    proof, reached = np.zeros_like(ratio), np.zeros(width, np.float32)
-    for y in range(height - 2, -1, -1):
-        for x in range(width):
-            goes_on = (abs(ratio[y, x] - ratio[y + 1, x]) < _GENTLE) & (likeness[y, x] > _FADED)
-            is_lit = abs(ratio[y, x] - _ALL) < _GENTLE / f32(2)
-            reached[x] = _FADED if is_lit else (reached[x] if goes_on else _NONE)
-            proof[y, x] = _NONE if is_lit else reached[x]
-    return proof

@@ -6,7 +6,8 @@ from cleanplate.core.kernels import kernel
 from cleanplate.core.picture import Picture
 from rpca_core.parallel import read_only
 
-f32, u64 = np.float32, np.uint64
+f32 = np.float32
+u64 = np.uint64
 
 _STRETCH = 64  # pixels; the background is not read where so many in a row are clear or solid
 _SHARES = np.linspace(0, 1, 256, dtype=f32)
