@@ -15,6 +15,8 @@ from cleanplate.core.values import Region
 from rpca_core.parallel import read_only
 
 PROXY_PIXELS = 110_000  # about 440 x 250
+# A lamp or a dead row in deep data may lie any distance beyond the working levels.
+_LOWEST, _HIGHEST = np.float32(-1024), np.float32(2048)
 _RGB_TO_PROXY = np.array(
     [[0.299, 0.587, 0.114], [-0.148, -0.291, 0.439], [0.439, -0.368, -0.071]], np.float32
 )
@@ -93,7 +95,8 @@ def _block_means(plane: np.ndarray, side: int, zero: np.float32, gain: np.float3
                 for x in range(len(sums)):
                     sums[x] = row[x]
         for x in range(len(sums)):
-            means[y, x] = (np.float32(sums[x]) * share - zero) * gain
+            level = (np.float32(sums[x]) * share - zero) * gain
+            means[y, x] = min(max(level, _LOWEST), _HIGHEST)
     return means
 
 

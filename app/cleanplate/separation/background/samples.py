@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cleanplate.core.job import Job
-from cleanplate.core.picture import Picture, Shape
+from cleanplate.core.picture import Picture, PictureFormat, Shape
 from cleanplate.core.threads import each
 from cleanplate.separation.background.light import measure_light
 from cleanplate.separation.proxy import proxy_of, proxy_shape, resized_proxy
@@ -76,17 +76,18 @@ def samples_of(
     )
     hidden = np.stack([camera.unseen(index, proxies.shape[2:]) for index in indices])
     hidden &= ~hidden.all(axis=0)  # there the frames' repeated edges are the best guess
-    if (boost := _boost_for(proxies)) > 1:
+    if (boost := _boost_for(proxies, pictures[0].format)) > 1:
         proxies *= boost
         thumbnails = [thumbnail * boost for thumbnail in thumbnails]
     return Samples(camera, thumbnails, np.array(indices), proxies, hidden, boost), pictures
 
 
-def _boost_for(proxies: np.ndarray) -> float:
+def _boost_for(proxies: np.ndarray, format: PictureFormat) -> float:
     """What brings dim or hazy footage to the contrast for which grey levels are stated."""
     ends = np.quantile(proxies[:, 0, ::4, ::4], [_EXTREMES, 1 - _EXTREMES], axis=(1, 2))
     contrast = np.quantile(ends[1] - ends[0], 0.75)
-    return float(np.clip(_USUAL_CONTRAST / max(contrast, 1), 1, _MOST_BOOST))
+    most = _MOST_BOOST * min(format.contrast / 219, 1)  # dim stacks come stretched already
+    return float(max(min(_USUAL_CONTRAST / max(contrast, 1), most), 1))
 
 
 def thumbnails_on_canvas(
