@@ -6,6 +6,8 @@ import av
 import cv2
 import numpy as np
 
+from cleanplate.media import open_source
+
 WIDTH, HEIGHT = 96, 64
 RATE = 25
 SAMPLE_RATE = 48_000
@@ -110,6 +112,12 @@ def read_video(path, layout="rgb24"):
         for frame in frames
     ]
     return [frame.time for frame in frames], np.array(pictures)
+
+
+def read_stills(path):
+    """The pictures and the notes, as Cleanplate reads them."""
+    with open_source(path) as source:
+        return np.array([frame.picture.to_array() for frame in source.frames()]), source.notes
 
 
 def beep_times(path):

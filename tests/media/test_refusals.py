@@ -98,6 +98,38 @@ def test_a_bad_input_is_named_with_its_cause(tmp_path, capfd, name):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize(
+    ("footage", "cause"),
+    [
+        (np.zeros((5, 8)), "count x height x width"),
+        (np.zeros((5, 3, 8, 8)), "not 5 x 3 x 8 x 8"),
+        (np.zeros((1, 8, 8)), "only one frame"),
+        (np.zeros((5, 8, 8), complex), "real numbers"),
+        (np.array(5), "a path, a list of files or an array"),
+        ([np.zeros((8, 8)), np.zeros((8, 9))], "one shape"),
+        ([], "at least two"),
+        ([__file__, __file__], "not an image"),
+        (["missing 1.png", "missing 2.png"], "missing 1.png does not exist"),
+    ],
+)
+def test_a_bad_array_or_list_is_refused_with_its_cause(footage, cause):
+    with pytest.raises(CleanplateError, match=cause):
+        open_source(footage)
+
+
+def test_a_format_that_is_not_read_is_not_called_damaged(tmp_path):
+    (tmp_path / "camera.seq").write_bytes(
+        b"\xed\xfe\0\0" + "Norpix seq".encode("utf-16le") + bytes(9000)
+    )
+    tifffile.imwrite(tmp_path / "packed.tif", np.zeros((5, 8, 8), np.uint8), metadata=None)
+    with tifffile.TiffFile(tmp_path / "packed.tif", mode="r+") as file:
+        for page in file.pages:
+            page.tags["Compression"].overwrite(tifffile.COMPRESSION.THUNDERSCAN)
+    for name in ("camera.seq", "packed.tif"):
+        with pytest.raises(CleanplateError, match="a format that Cleanplate does not read"):
+            open_source(tmp_path / name)
+
+
 def test_8k_is_within_the_limits(tmp_path):
     frames = [np.zeros((4320, 8192), np.uint8)] * 2
     with open_source(write_video(tmp_path / "8k.mov", frames, codec="png", pixels="gray")) as clip:

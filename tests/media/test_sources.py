@@ -27,6 +27,13 @@ def stack(path):
     tifffile.imwrite(path, np.array([numbered(number)[..., 0] for number in range(COUNT)]))
 
 
+def stacks(path):
+    path.mkdir()
+    for first in range(0, COUNT, 8):
+        pages = [numbered(number) for number in range(first, first + 8)]
+        tifffile.imwrite(path / f"part {first}.tif", np.array(pages))
+
+
 def joined(path):
     """Two recordings end to end, each with a clock that starts afresh."""
     for part in (range(15), range(15, COUNT)):
@@ -65,6 +72,7 @@ MAKERS = {
     "palette.gif": video(codec="gif", pixels="rgb8"),
     "photos": photos,
     "stack.tif": stack,
+    "stacks": stacks,
 }
 
 
@@ -91,7 +99,7 @@ def test_every_frame_comes_once_at_its_time(source, times):
     assert numbers(frames) == list(range(COUNT))
     assert [frame.time for frame in frames] == times
     assert all(plane.flags.c_contiguous for plane in frames[0].picture.planes)
-    assert source.notes == []
+    assert [note for note in source.notes if "were joined" not in note] == []
 
 
 def test_seeking_lands_on_the_frame_asked_for(source, times):
@@ -123,3 +131,15 @@ def test_readers_in_several_threads_do_not_disturb_each_other(source, times):
     with ThreadPoolExecutor(4) as pool:
         found = pool.map(lambda start: numbers(source.frames(times[start])), starts)
     assert list(found) == [list(range(start, COUNT)) for start in starts]
+
+
+@pytest.mark.parametrize("given", [np.array, list, iter])
+def test_frames_in_memory_are_a_clip(given):
+    with open_source(given([numbered(number) for number in range(5)]), frame_rate=10) as source:
+        assert numbers(source.frames(0.2)) == [2, 3, 4]
+
+
+def test_a_list_of_files_is_taken_in_its_own_order(tmp_path):
+    photos(tmp_path / "photos")
+    with open_source([tmp_path / "photos" / f"shot {n}.png" for n in (9, 3, 20)]) as source:
+        assert numbers(source.frames()) == [9, 3, 20]

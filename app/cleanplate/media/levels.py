@@ -10,7 +10,7 @@ from cleanplate.core.picture import Picture, PictureFormat, WorkingLevels
 
 LEVEL_FRAMES = 9
 _PLACES = 60_000  # of each frame that are looked at
-_STRAYS = 1e-4  # share of a frame at either end, such as hot pixels
+_STRAYS, _SPECKS = 1e-4, 5e-3  # shares of a frame at either end, to the eye and to the separation
 _LIVE = 0.2  # if so many places change at all, the others are padding or burnt out
 _FENCE, _NOISE_FENCE = 3, 8  # interquartile ranges and deviations of noise, beyond the quartiles
 _DIM = 1 / 4  # of the range
@@ -79,17 +79,19 @@ def spread_of(planes: Sequence[np.ndarray]) -> Spread:
     lower, upper = np.quantile(still, [0.25, 0.75], method="nearest")
     fence = _FENCE * (upper - lower) + _NOISE_FENCE * noise
     is_under, is_over = still < lower - fence, still > upper + fence
-    low, high = usual = _extremes(values[:, ~is_under & ~is_over])
-    lowest, highest = _extremes(values)
+    rest = values[:, ~is_under & ~is_over]
+    low, high = usual = _extremes(rest, _SPECKS)
+    lowest, highest = _extremes(values, _STRAYS)
     goes_down = still[is_under].max(initial=-np.inf) >= low - (high - low)
     goes_up = still[is_over].min(initial=np.inf) <= high + (high - low)
+    low, high = _extremes(rest, _STRAYS)
     whole = min(lowest, low) if goes_down else low, max(highest, high) if goes_up else high
     return Spread(usual, whole, noise)
 
 
-def _extremes(values: np.ndarray) -> tuple[float, float]:
+def _extremes(values: np.ndarray, share: float) -> tuple[float, float]:
     """What one frame alone reaches is a flash or a dropout."""
-    lows, highs = np.sort(np.quantile(values, [_STRAYS, 1 - _STRAYS], axis=1, method="nearest"))
+    lows, highs = np.sort(np.quantile(values, [share, 1 - share], axis=1, method="nearest"))
     spared = int(len(values) > 4)
     return float(lows[spared]), float(highs[-1 - spared])
 
@@ -99,5 +101,4 @@ def _working_levels(spreads: Sequence[Spread], full: int) -> WorkingLevels:
     widest = max(high - low for (low, high), _, _ in spreads)
     noise = max(spread.noise for spread in spreads)
     contrast = max(widest, _LEAST_STEPS, min(_LEAST_NOISES * noise, full))
-    black = (max(round(spread.usual[0] - (contrast - widest) / 2), 0) for spread in spreads)
-    return WorkingLevels(tuple(black), round(contrast))
+    return WorkingLevels(tuple(round(spread.usual[0]) for spread in spreads), round(contrast))

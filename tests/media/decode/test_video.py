@@ -12,6 +12,7 @@ import pytest
 
 from cleanplate.media import open_source
 from cleanplate.media.decode import video
+from cleanplate.media.decode.filters import filter_graph, filtered, plane_views
 from media_files import (
     HEIGHT,
     RATE,
@@ -245,6 +246,37 @@ def test_damaged_packets_are_skipped_and_counted(tmp_path, damaged):
     assert [frame.time * RATE for frame in frames] == kept
     assert len(notes) == 1
     assert f"has {len(damaged)} damaged packet" in notes[0]
+
+
+@pytest.mark.parametrize("name", ["lost.mp4", "lost.mkv", "lost.ts"])
+def test_frames_that_lean_on_a_lost_one_are_kept_and_counted(tmp_path, name):
+    path = write_video(
+        tmp_path / name,
+        30,
+        codec="libx265",
+        options={"x265-params": "log-level=none:keyint=20:scenecut=0:bframes=0"},
+        restamp=lambda number, packet: None if number == 5 else packet,
+    )
+    frames, notes = read(path)
+    assert [frame.time * RATE for frame in frames] == [n for n in range(30) if n != 5]
+    assert "damaged" in notes[0]
+
+
+@pytest.mark.parametrize(("kind", "red"), [(8, (0, 0)), (9, (0, 1)), (10, (1, 0)), (11, (1, 1))])
+def test_a_bayer_mosaic_keeps_its_depth_and_its_colours(tmp_path, kind, red):
+    cell = np.full((2, 2), 1001, "<u2")
+    cell[red], cell[1 - red[0], 1 - red[1]] = 3001, 201
+    header = b"LUCAM-RECORDER" + struct.pack("<7i", 0, kind, 0, 16, 12, 12, 2) + bytes(136)
+    (tmp_path / "sky.ser").write_bytes(header + np.tile(cell, (2, 6, 8)).tobytes())
+    assert (first_picture(tmp_path / "sky.ser").to_array() == (3001, 1001, 201)).all()
+
+
+def test_rows_may_be_stored_from_the_bottom_up():
+    upright = passing_square()[0][..., 0].copy()
+    frame = av.VideoFrame.from_ndarray(upright[::-1].copy(), "gray")
+    flipped = filtered(frame, filter_graph(frame, ("vflip", "")))
+    assert flipped.planes[0].line_size < 0
+    assert np.array_equal(plane_views(flipped)[0], upright)
 
 
 @pytest.mark.parametrize("name", ["holed.mkv", "holed.avi", "holed.flv"])

@@ -11,14 +11,9 @@ from PIL import Image, ImageCms
 
 from cleanplate.core.picture import PictureFormat
 from cleanplate.media import open_source, read_picture
-from media_files import numbered, numbers, passing_square
+from media_files import numbered, numbers, passing_square, read_stills
 
 DEEP = np.random.default_rng(0).integers(477, 577, (6, 20, 30), np.uint16)
-
-
-def read(path):
-    with open_source(path) as source:
-        return np.array([frame.picture.to_array() for frame in source.frames()]), source.notes
 
 
 def test_photos_come_in_numeric_order_and_strays_are_ignored(tmp_path):
@@ -58,7 +53,7 @@ def test_every_exif_orientation_gives_the_upright_picture(tmp_path, suffix):
         exif = Image.Exif()
         exif[0x0112] = orientation
         Image.fromarray(pixels).save(tmp_path / f"{orientation}{suffix}", exif=exif)
-    pictures, _ = read(tmp_path)
+    pictures, _ = read_stills(tmp_path)
     assert len(pictures) == 8
     assert abs(pictures - scene.astype(int)).mean() < 5
 
@@ -69,7 +64,7 @@ def test_a_colour_profile_is_converted_to_srgb(tmp_path):
     swapped = profile.replace(b"rXYZ", b"____").replace(b"gXYZ", b"rXYZ").replace(b"____", b"gXYZ")
     for name in "ab":
         Image.new("RGB", (8, 8), (200, 40, 40)).save(tmp_path / f"{name}.png", icc_profile=swapped)
-    assert np.allclose(read(tmp_path)[0], (40, 200, 40), atol=2)
+    assert np.allclose(read_stills(tmp_path)[0], (40, 200, 40), atol=2)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
@@ -78,7 +73,7 @@ def test_deep_photos_keep_their_values(tmp_path, suffix, colour):
     frames = np.stack([DEEP, DEEP + 1, DEEP + 2], axis=-1) if colour else DEEP
     for number, frame in enumerate(frames):
         cv2.imwrite(str(tmp_path / f"{number}{suffix}"), frame[..., ::-1] if colour else frame)
-    assert np.array_equal(read(tmp_path)[0], frames)
+    assert np.array_equal(read_stills(tmp_path)[0], frames)
 
 
 def page_by_page(path):
@@ -103,7 +98,7 @@ STACKS = {
 @pytest.mark.parametrize("write", STACKS.values(), ids=STACKS)
 def test_a_stack_keeps_its_values_and_is_stretched_only_for_display(tmp_path, write):
     write(tmp_path / "stack.tif")
-    pictures, notes = read(tmp_path / "stack.tif")
+    pictures, notes = read_stills(tmp_path / "stack.tif")
     assert np.array_equal(pictures, DEEP)
     assert notes == []
     with open_source(tmp_path / "stack.tif") as source:
@@ -114,7 +109,7 @@ def test_a_stack_keeps_its_values_and_is_stretched_only_for_display(tmp_path, wr
 def test_channels_are_colours_and_not_frames(tmp_path):
     hyperstack = np.stack([np.stack([DEEP, DEEP + 100], axis=1)] * 2, axis=1)
     tifffile.imwrite(tmp_path / "h.tif", hyperstack, imagej=True, metadata={"axes": "TZCYX"})
-    pictures, notes = read(tmp_path / "h.tif")
+    pictures, notes = read_stills(tmp_path / "h.tif")
     assert np.array_equal(pictures, np.stack([DEEP, DEEP + 100, 0 * DEEP], axis=-1))
     assert "first slice" in notes[0]
 
@@ -122,7 +117,7 @@ def test_channels_are_colours_and_not_frames(tmp_path):
 def test_fractions_are_scaled_alike_in_every_frame_and_the_scale_is_told(tmp_path):
     values = DEEP / np.float32(1000) - 0.5
     tifffile.imwrite(tmp_path / "float.tif", values)
-    pictures, notes = read(tmp_path / "float.tif")
+    pictures, notes = read_stills(tmp_path / "float.tif")
     gain, offset = map(float, notes[0].removesuffix(".").split()[-2:])
     assert np.allclose((pictures - offset) / gain, values, atol=1e-5)
 
@@ -133,7 +128,7 @@ def test_a_stack_that_ends_early_is_used_as_far_as_it_goes(tmp_path, write):
     STACKS[write](path)
     data = path.read_bytes()
     path.write_bytes(data[: data.index(struct.pack("<4H", *DEEP[4, 0, :4])) + 10])
-    pictures, notes = read(path)
+    pictures, notes = read_stills(path)
     assert np.array_equal(pictures, DEEP[:4])
     assert notes[0].startswith("cut.tif is incomplete")
 

@@ -44,9 +44,8 @@ class Stack(Series):
         return len(self._planes)
 
     def read(self, index: int) -> np.ndarray:
-        with reading(self.files[0]):
-            with self._lock, _opened(self._file):
-                pages = [self._read_page(int(number)) for number in self._planes[index]]
+        with reading(self.files[0]), self._lock, _opened(self._file):
+            pages = [self._read_page(int(number)) for number in self._planes[index]]
             return as_colours([pixels_of(page, self._first) for page in pages])
 
     def notes(self, unreadable: set[int]) -> list[str]:
