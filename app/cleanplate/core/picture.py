@@ -11,6 +11,7 @@ import numpy as np
 
 from cleanplate.core.colour import BT2020, Colour
 from cleanplate.core.float_coding import FloatCoding
+from cleanplate.core.threads import is_huge
 lazy from cleanplate.core import colour_table
 
 _RED_AND_BLUE_IN_LUMA = {
@@ -19,6 +20,7 @@ _RED_AND_BLUE_IN_LUMA = {
     "bt2020": (0.2627, 0.0593),
 }
 _VIDEO_LEVELS, _NEUTRAL = (16, 235), 128  # of 8-bit Y, and of U and V
+_BAND_ROWS = 256
 
 type Shape = tuple[int, int]  # rows, columns
 type Levels = tuple[int, int]  # the stored values of black and of white
@@ -161,6 +163,8 @@ def fit(picture: Picture, like: PictureFormat, *, cover: bool = False) -> Pictur
     old = picture.format
     if old == like:
         return picture
+    if is_huge(old.pixels) and not old.is_yuv and old.plane_shapes[0] == like.plane_shapes[0]:
+        return _fit_in_bands(picture, like)
     array = _resized(picture.to_own_array(), like.width, like.height, cover)
     if old.colour != like.colour:
         array = old.colour.to_standard(array)
@@ -242,6 +246,16 @@ def relevelled(
     gain = (new[1] - new[0]) / (old[1] - old[0])
     depth = cv2.CV_8U if bits == 8 else cv2.CV_16U
     return cv2.addWeighted(array, gain, array, 0, new[0] - old[0] * gain, dtype=depth)
+
+
+def _fit_in_bands(picture: Picture, like: PictureFormat) -> Picture:
+    """Spares the several whole copies that the steps of `fit` would make."""
+    bands, planes = [], picture.planes
+    for top in range(0, like.height, _BAND_ROWS):
+        band = tuple(plane[top : top + _BAND_ROWS] for plane in planes)
+        old, new = (replace(format, height=len(band[0])) for format in (picture.format, like))
+        bands.append(fit(Picture(band, old), new).planes)
+    return Picture(tuple(map(np.vstack, zip(*bands, strict=True))), like)
 
 
 def _with_chroma(planes: Sequence[np.ndarray], layout: Layout) -> tuple[np.ndarray, ...]:

@@ -6,7 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import batched, islice
 from typing import Any
@@ -14,11 +14,17 @@ from typing import Any
 from cleanplate.core.job import Job
 
 _WAITING = 3  # bundles queued beyond those being worked on
+_HUGE_PIXELS = 10_000_000
 _BUNDLE_PIXELS, _LARGEST_BUNDLE = 1_300_000, 16
 
 
 def usable_cores() -> int:
     return os.process_cpu_count() or 1
+
+
+def is_huge(pixels: int) -> bool:
+    """Whether frames of that size, more than 4K's, are too large to keep in queues."""
+    return pixels > _HUGE_PIXELS
 
 
 def bundle_for(pixels: int) -> int:
@@ -50,6 +56,12 @@ def in_background[Item](
         pending.append(pool.submit(_each, work, gathered))
         for future in pending:
             future.result()
+
+
+def in_background_unless_huge[Item](
+    work: Callable[[Item], None], pixels: int, threads: int = 1, bundle: int = 1
+) -> AbstractContextManager[Callable[[Item], None]]:
+    return nullcontext(work) if is_huge(pixels) else in_background(work, threads, bundle)
 
 
 def mapped_ahead[Item, Result](

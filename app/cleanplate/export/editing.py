@@ -9,7 +9,7 @@ import cv2
 
 from cleanplate.core.layers import Layers
 from cleanplate.core.picture import Picture, editing_format, fit, halved
-from cleanplate.core.threads import in_background
+from cleanplate.core.threads import in_background_unless_huge
 from cleanplate.export.clip import Clip, Draw, Planes, Take
 from cleanplate.export.compositing import still
 from cleanplate.media.encode import images
@@ -58,5 +58,6 @@ def sequence(
         data = encode(draw(layers), layers.matte, recording) if alpha else opaque(draw(layers))
         (folder / f"frame_{numbers[layers.index]:0{digits}}.{suffix}").write_bytes(data)
 
-    with in_background(save, threads=min(clip.cores, _MOST_THREADS)) as take:
+    threads = min(clip.cores, _MOST_THREADS)
+    with in_background_unless_huge(save, clip.source.format.pixels, threads) as take:
         yield take

@@ -17,7 +17,7 @@ from cleanplate.core.picture import (
     for_video,
     video_format,
 )
-from cleanplate.core.threads import in_background
+from cleanplate.core.threads import in_background_unless_huge
 from cleanplate.export.clip import Clip, Draw, Planes, Take
 from cleanplate.export.compositing import Compositor
 from cleanplate.export.event_table import EventTable
@@ -51,21 +51,21 @@ def background(path: Path, clip: Clip) -> AbstractContextManager[Take]:
 
 
 @contextmanager
-def _still(path: Path, draw: Callable[[], np.ndarray]) -> Iterator[Take]:
+def _still(path: Path, clip: Clip, draw: Callable[[], np.ndarray]) -> Iterator[Take]:
     def save(to: Path) -> None:
         write_still(to, draw(), ".png")
 
-    with in_background(save) as write:
+    with in_background_unless_huge(save, clip.source.format.pixels) as write:
         write(path)
         yield lambda layers: None
 
 
 def plate(path: Path, clip: Clip) -> AbstractContextManager[Take]:
-    return _still(path, lambda: clip.plate().to_array())
+    return _still(path, clip, lambda: clip.plate().to_array())
 
 
 def panorama(path: Path, clip: Clip) -> AbstractContextManager[Take]:
-    return _still(path, clip.panorama)
+    return _still(path, clip, clip.panorama)
 
 
 def foreground(path: Path, clip: Clip) -> AbstractContextManager[Take]:

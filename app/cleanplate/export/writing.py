@@ -12,7 +12,7 @@ from cleanplate.core.job import Job
 from cleanplate.core.layers import Layers
 from cleanplate.core.picture import Picture
 from cleanplate.core.staging import staged
-from cleanplate.core.threads import bundle_for, in_background, usable_cores
+from cleanplate.core.threads import bundle_for, in_background_unless_huge, usable_cores
 from cleanplate.export.clip import Clip, Take
 from cleanplate.export.kinds import KINDS, Needs
 from cleanplate.export.paths import check_outputs
@@ -60,8 +60,9 @@ def save_picture(picture: Picture, path: str | os.PathLike[str], *, overwrite: b
 
 def _feed(writers: list[Take], stream: Iterator[Layers], clip: Clip, job: Job) -> None:
     with ExitStack() as stack:
-        bundle = bundle_for(clip.source.format.pixels)
-        takers = [stack.enter_context(in_background(writer, bundle=bundle)) for writer in writers]
+        pixels = clip.source.format.pixels
+        queued = (in_background_unless_huge(w, pixels, bundle=bundle_for(pixels)) for w in writers)
+        takers = list(map(stack.enter_context, queued))
         if isinstance(stream, Generator):
             stack.enter_context(closing(stream))
         count = 0

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil
 from pathlib import Path
@@ -16,6 +16,7 @@ import numpy as np
 
 from cleanplate.core.errors import CleanplateError
 from cleanplate.core.picture import PictureFormat, doubled, evened, relevelled
+from cleanplate.core.threads import is_huge
 from cleanplate.media.decode.video import VideoSource
 from cleanplate.media.encode.level import state_level
 from cleanplate.media.encode.sound import add_sound
@@ -33,6 +34,7 @@ class Encoding:
     pixels: str
     options: dict[str, str]
     threads: int
+    thread_type: str = "FRAME"
 
     @property
     def is_for_editing(self) -> bool:
@@ -49,6 +51,12 @@ def h264(quality: str, cores: int) -> Encoding:
     # and then searches it all. Each of its threads takes a band, and the spread stops at the edge.
     options = {"preset": preset, "crf": crf, "x264-params": "lookahead-threads=4"}
     return Encoding("mp4", "libx264", "yuv420p", options, cores)
+
+
+def _frame_by_frame(encoding: Encoding) -> Encoding:
+    """x264 would hold dozens of frames, which at the size of photos is gigabytes."""
+    options = encoding.options | {"tune": "zerolatency", "refs": "1"}
+    return replace(encoding, options=options, thread_type="SLICE")
 
 
 def prores(format: PictureFormat, cores: int, *, alpha: bool = False) -> Encoding:
@@ -93,6 +101,8 @@ class VideoWriter:
             container_options={"movflags": "+faststart"},
         )
         step = int(median_low(np.diff(self._stamps[:1000]).tolist()))
+        if encoding.codec == "libx264" and is_huge(format.pixels):
+            encoding = _frame_by_frame(encoding)
         self._format, self._encoding, self._rate = format, encoding, 1 / (step * self._tick)
         stream = self._container.add_stream(encoding.codec, self._rate)
         assert isinstance(stream, av.VideoStream)
@@ -161,7 +171,7 @@ class VideoWriter:
         codec.time_base, codec.framerate = self._tick, self._rate
         codec.sample_aspect_ratio = 1
         _tag_colours(codec, self._format)
-        codec.thread_type = "FRAME"
+        codec.thread_type = self._encoding.thread_type
         codec.thread_count = min(self._encoding.threads, _MOST_THREADS)
 
     def _frame(self, planes: Sequence[np.ndarray]) -> av.VideoFrame:

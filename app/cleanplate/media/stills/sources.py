@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from cleanplate.core.errors import CleanplateError
+from cleanplate.core.parking import ParkedPicture
 from cleanplate.core.picture import Frame, PictureFormat
-from cleanplate.core.threads import mapped_ahead, usable_cores
+from cleanplate.core.threads import is_huge, mapped_ahead, usable_cores
 from cleanplate.media.changes import Watch
 from cleanplate.media.levels import LEVEL_FRAMES, with_levels
 from cleanplate.media.source import Seconds, Source, evenly, exact, single_frame_error, usual_rate
@@ -21,7 +22,7 @@ from cleanplate.media.stills.series import Series, UnreadableImage
 from cleanplate.media.stills.storing import own_picture, picture_in
 
 _USUAL_RATE = Fraction(25)
-_PIXELS_AT_ONCE = 60_000_000
+_PIXELS_AT_ONCE = 40_000_000
 _SAMPLE_PIXELS = 250_000
 
 
@@ -130,7 +131,10 @@ class StillsSource(Source):
 
     def _frame(self, index: int) -> Frame | None:
         for pixels in self._readable([index]):
-            return Frame(index / self._rate, picture_in(self.format, pixels))
+            picture = picture_in(self.format, pixels)
+            if is_huge(self.format.pixels):
+                picture = ParkedPicture(picture.planes, self.format)
+            return Frame(index / self._rate, picture)
         return None
 
     def _readable(self, indices: Iterable[int]) -> Generator[np.ndarray]:
