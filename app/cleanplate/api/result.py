@@ -15,7 +15,7 @@ from cleanplate.core.job import Job
 from cleanplate.core.layers import Layers
 from cleanplate.core.picture import Frame, Picture
 from cleanplate.core.settings import Settings
-from cleanplate.core.threads import bundle_for, mapped_ahead, usable_cores
+from cleanplate.core.threads import bundle_for, is_huge, mapped_ahead, usable_cores
 from cleanplate.media import Source
 from cleanplate.separation.tracking.events import find_events
 lazy from cleanplate import export
@@ -84,7 +84,9 @@ class Separation:
             return
         renderer, settings = self._renderer, self.settings
         # Two stages share the cores. More threads than cores would only queue for Python's lock.
-        threads = min((usable_cores() + 1) // 2, _MOST_THREADS)
+        threads = min(
+            (usable_cores() + 1) // 2, 1 if is_huge(self.format.pixels) else _MOST_THREADS
+        )
         bundle = bundle_for(self.format.pixels)
         indices = self._with_neighbours(start, len(self))
 

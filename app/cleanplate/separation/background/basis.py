@@ -6,6 +6,9 @@ from typing import Self
 import numpy as np
 
 from cleanplate.core.kernels import kernel
+from cleanplate.core.parking import Parked
+from cleanplate.core.threads import is_huge
+from rpca_core.parallel import read_only
 
 _TILE = 4096  # sums that stay in the fastest cache
 _UNBOUNDED = float(np.finfo(np.float32).max)
@@ -16,7 +19,7 @@ _MOST_STEPS = np.iinfo(np.int16).max
 class PlaneBasis:
     """One plane's basis images, rank x height x width, each in multiples of its step."""
 
-    images: np.ndarray
+    images: np.ndarray | Parked
     steps: np.ndarray
     black: int
     dtype: np.dtype  # of the plane
@@ -25,19 +28,24 @@ class PlaneBasis:
     def of(cls, images: np.ndarray, black: int, dtype: np.dtype) -> Self:
         """Takes `images` over. Reading them is the cost of drawing, so 8-bit planes get 16 bits."""
         if dtype.itemsize > 1:
-            return cls(images, np.ones(len(images), np.float32), black, dtype)
+            return cls(_kept(images), np.ones(len(images), np.float32), black, dtype)
         largest = np.maximum(images.max(axis=(1, 2)), -images.min(axis=(1, 2)))
         steps = np.maximum(largest, np.finfo(np.float32).eps) / _MOST_STEPS
         images /= steps[:, None, None]
-        return cls(np.rint(images, out=images).astype(np.int16), steps, black, dtype)
+        return cls(_kept(np.rint(images, out=images).astype(np.int16)), steps, black, dtype)
 
     def plane(self, coefficients: np.ndarray) -> np.ndarray:
-        out = np.empty(self.images.shape[1:], self.dtype)
-        images, weights = self.images.reshape(len(self.images), -1), coefficients * self.steps
+        images = read_only(np.asarray(self.images))
+        out = np.empty(images.shape[1:], self.dtype)
+        images, weights = images.reshape(len(images), -1), coefficients * self.steps
         _combine(
             weights, images, self.black + 0.5, 0.0, float(np.iinfo(self.dtype).max), out.ravel()
         )
         return out
+
+
+def _kept(images: np.ndarray) -> np.ndarray | Parked:
+    return Parked(images) if is_huge(images[0].size) else images
 
 
 def combined(coefficients: np.ndarray, images: np.ndarray) -> np.ndarray:

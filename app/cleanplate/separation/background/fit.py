@@ -132,5 +132,7 @@ def _lift_pictures(
         planes = [picture.planes[channel] for picture in pictures]
         planes = each(job, samples.camera.to_canvas, planes, samples.indices)
         images = lift(planes, zero, coefficients, refined.visible, prior, job)
+        del planes  # for photos, each of the two is hundreds of megabytes
         basis.append(PlaneBasis.of(images, zero, format.dtype))
+        del images
     return tuple(basis)
