@@ -144,9 +144,10 @@ def test_a_cutout_keeps_the_depth_chroma_and_colour_of_its_source(tmp_path, pixe
 def test_video_in_the_colour_of_pal_keeps_its_tags(tmp_path):
     tags = {"colorspace": 6, "color_primaries": 5, "color_trc": 5}
     path = write_video(tmp_path / "pal.mp4", FRAMES, tags=tags)
-    with av.open(write(path, "foreground")["foreground"]) as container:
-        codec = container.streams.video[0].codec_context
-        assert {name: getattr(codec, name) for name in tags} == tags
+    for written in write(path, "foreground,cutout").values():
+        with av.open(written) as container:
+            frame = next(container.decode(video=0))
+        assert {name: getattr(frame, name) for name in tags} == tags
 
 
 def test_soft_alpha_is_straight(clip):

@@ -47,6 +47,7 @@ class Colour:
     primaries: int = BT709
     transfer: int = BT709
     white: float = 1  # the light that a screen takes for white; phones expose HDR well above 1
+    peak: float = _HLG_PEAK  # times that: the brightest that a screen must tell apart
 
     @property
     def standard(self) -> Colour:
@@ -70,7 +71,7 @@ class Colour:
             light = self.light(band)
             if self._is_wide:
                 light = np.maximum(cv2.transform(light, _to_bt709(self.primaries)), 0)
-            light = _with_highlights(light / self.white, _squeezed) if self.is_hdr else light
+            light = _with_highlights(light / self.white, self._squeezed) if self.is_hdr else light
             return _signal(light, self.standard.transfer)
 
         return _in_bands(convert, rgb) if self.needs_converting else rgb
@@ -78,7 +79,7 @@ class Colour:
     def from_standard(self, rgb: np.ndarray) -> np.ndarray:
         def convert(band: np.ndarray) -> np.ndarray:
             light = self.standard.light(band)
-            light = _with_highlights(light, _unsqueezed) * self.white if self.is_hdr else light
+            light = _with_highlights(light, self._unsqueezed) * self.white if self.is_hdr else light
             if self._is_wide:
                 light = cv2.transform(light, np.linalg.inv(_to_bt709(self.primaries)))
             return _signal(np.maximum(light, 0), self.transfer)
@@ -91,6 +92,18 @@ class Colour:
         if self.transfer == HLG:
             light *= _HLG_PEAK * _luminance(light) ** (_HLG_GAMMA - 1)
         return light
+
+    def _squeezed(self, excess: np.ndarray) -> np.ndarray:
+        """Reinhard's curve, which takes the peak to 1. It is straight if the peak is white."""
+        return excess * (1 + excess * self._straightness) / (1 + excess)
+
+    def _unsqueezed(self, excess: np.ndarray) -> np.ndarray:
+        rest = 1 - excess
+        return 2 * excess / (rest + np.sqrt(rest**2 + 4 * excess * self._straightness))
+
+    @property
+    def _straightness(self) -> float:
+        return ((1 - _KNEE) / (self.peak - _KNEE)) ** 2
 
     @property
     def _is_wide(self) -> bool:
@@ -161,14 +174,6 @@ def _with_highlights(light: np.ndarray, curve: Curve) -> np.ndarray:
     brightest = np.maximum(np.maximum.reduce(list(channels)), _KNEE)
     gain = (_KNEE + (1 - _KNEE) * curve((brightest - _KNEE) / (1 - _KNEE))) / brightest
     return light * (gain if light.ndim == 2 else gain[..., None])
-
-
-def _squeezed(excess: np.ndarray) -> np.ndarray:
-    return excess / (1 + excess)
-
-
-def _unsqueezed(excess: np.ndarray) -> np.ndarray:
-    return excess / np.maximum(1 - excess, 0.1)  # so that white comes back at about 1000 cd/m²
 
 
 def _in_bands(convert: Curve, rgb: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cleanplate.core.colour import PQ
 from cleanplate.core.picture import Picture, PictureFormat, WorkingLevels
 
 LEVEL_FRAMES = 9
@@ -15,6 +16,8 @@ _LIVE = 0.2  # if so many places change at all, the others are padding or burnt 
 _FENCE, _NOISE_FENCE = 3, 8  # interquartile ranges and deviations of noise, beyond the quartiles
 _DIM = 1 / 4  # of the range
 _LEAST_STEPS, _LEAST_NOISES = 60, 32  # from black to white, or rounding or grain would look real
+_PEAK = 0.999  # share of an HDR clip that must not burn out on a screen
+_PQ_SCENE = 0.5  # of its range, which has room for far more light than an ordinary scene holds
 _BRIGHT, _BRIGHT_LIGHT = 0.9, 1.2  # that share of an HDR clip is held under that many times white
 
 
@@ -35,12 +38,24 @@ def with_levels(
     """
     format = first.format
     if format.colour.is_hdr:
-        light = [format.colour.light(picture.to_own_array()[::8, ::8]) for picture in samples()]
-        bright = float(np.quantile(np.max(light, axis=-1), _BRIGHT))
-        return replace(format, colour=replace(format.colour, white=max(bright / _BRIGHT_LIGHT, 1)))
+        return _hdr_measured(samples())
     if format.is_yuv or (format.bits == 8 and _measured([first], fills_range) == format):
         return format
     return _measured(samples(), fills_range)
+
+
+def _hdr_measured(pictures: Sequence[Picture]) -> PictureFormat:
+    format = pictures[0].format
+    light = [format.colour.light(picture.to_own_array()[::8, ::8]) for picture in pictures]
+    bright, peak = np.quantile(np.max(light, axis=-1), [_BRIGHT, _PEAK]).tolist()
+    white = max(bright / _BRIGHT_LIGHT, 1)
+    format = replace(format, colour=replace(format.colour, white=white, peak=max(peak / white, 1)))
+    if format.colour.transfer != PQ:
+        return format
+    low, high = spread_of([picture.planes[0] for picture in pictures]).usual
+    black = (round(low), *format.black[1:]) if format.is_yuv else (round(low),) * 3
+    contrast = round(max(high - low, _PQ_SCENE * format.contrast))
+    return replace(format, working_levels=WorkingLevels(black, contrast))
 
 
 def _measured(pictures: Sequence[Picture], fills_range: bool) -> PictureFormat:

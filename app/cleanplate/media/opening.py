@@ -70,7 +70,7 @@ def _open_path(given: Path, frame_rate: float | None) -> Source:
         if head.startswith(_ND2_MARK) or path.suffix.lower() == ".nd2":  # old ones have no mark
             return StillsSource(path, Nd2Series(path), frame_rate)
         if not head.startswith(_TIFF_MARKS):
-            return VideoSource(path)
+            return VideoSource(path, frame_rate)
         if path.suffix.lower() in RAW_SUFFIXES:
             raise single_frame_error(path)
         return StillsSource(path, Stack(path), frame_rate)

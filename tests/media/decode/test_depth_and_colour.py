@@ -14,7 +14,9 @@ FROM_BT709 = {
     BT2020: [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]],
     DISPLAY_P3: [[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]],
 }
-SHOWN = np.array([[200, 60, 50], [60, 170, 70], [60, 70, 190], [118, 118, 118], [40, 40, 40]])
+SHOWN = np.array(
+    [[200, 60, 50], [60, 170, 70], [60, 70, 190], [245, 245, 245], [118, 118, 118], [40, 40, 40]]
+)
 
 
 def first_picture(path):
@@ -97,7 +99,7 @@ def test_hdr_highlights_stay_apart_and_white_stays_bright(tmp_path):
     white, brighter, brightest = filmed(tmp_path / "a.mkv", light, BT2020, PQ).to_display()[
         8, 8:48:16, 1
     ]
-    assert 225 < white < brighter < brightest < 255
+    assert 225 < white < brighter < brightest
 
 
 def test_hdr_that_is_bright_all_over_is_not_blown_out(tmp_path):

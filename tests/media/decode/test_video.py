@@ -133,6 +133,12 @@ def test_a_size_that_changes_midway_is_fitted_to_the_first(tmp_path):
     assert abs(square[:, 16:80] - numbered(25, 64, 64).astype(int)).mean() < 12
 
 
+def test_a_video_keeps_its_own_rate_and_says_so(tmp_path):
+    with open_source(write_video(tmp_path / "clip.mp4", 3), frame_rate=10) as source:
+        assert [frame.time * RATE for frame in source.frames()] == [0, 1, 2]
+        assert "own frame rate" in source.notes[0]
+
+
 def test_an_edit_list_hides_the_frames_before_it(tmp_path):
     frames, notes = read(write_video(tmp_path / "trimmed.mp4", 30, stamps=range(-4, 26)))
     assert numbers(frames) == list(range(4, 30))

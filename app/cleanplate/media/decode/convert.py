@@ -13,14 +13,13 @@ import numpy as np
 from av.filter import Graph
 from av.video.reformatter import ColorRange
 
-from cleanplate.core.colour import PQ, UNSPECIFIED, Colour
+from cleanplate.core.colour import UNSPECIFIED, Colour
 from cleanplate.core.picture import (
     Bits,
     Layout,
     Matrix,
     Picture,
     PictureFormat,
-    WorkingLevels,
     fit,
     full_levels,
     relevelled,
@@ -31,7 +30,6 @@ from cleanplate.media.decode.stream import Stamped
 
 _MATRICES: dict[int, Matrix] = {1: "bt709", 5: "bt601", 6: "bt601", 9: "bt2020"}  # as in H.273
 _DEEP_GREY = {f"gray{bits}le" for bits in (9, 10, 12, 14, 16)}
-_PQ_WHITE = 0.75  # of the signal: 1000 cd/m², above which there is seldom anything
 _FULL_TO_LIMITED = ((0, 255), (16, 235)), *[((0.5, 255.5), (16, 240))] * 2
 
 Size = tuple[int, int]
@@ -142,6 +140,8 @@ def _format_for(frame: av.VideoFrame, size: Size) -> PictureFormat:
     pixels = frame.format
     bits: Bits = 16 if depth_of(frame) > 8 else 8
     colour = Colour(frame.color_primaries, frame.color_trc)
+    if bits == 8 and not colour.needs_converting:  # untagged deep video may be log
+        colour = colour.standard
     format = PictureFormat(*size, "rgb", bits, levels=full_levels(bits), colour=colour)
     if pixels.name.startswith(("gray", "ya", "mono")):
         is_limited = bits == 8 and frame.color_range == ColorRange.MPEG
@@ -153,13 +153,7 @@ def _format_for(frame: av.VideoFrame, size: Size) -> PictureFormat:
     # Players take untagged video for BT.601 up to the size of PAL, and for BT.709 past it.
     is_small = min(size) <= 576 and max(frame.width, frame.height) < 1280
     usual: Matrix = "bt601" if frame.colorspace == UNSPECIFIED and is_small else "bt709"
-    format = replace(
-        format, layout=_yuv_layout(frame), matrix=_MATRICES.get(frame.colorspace, usual)
-    )
-    if colour.transfer != PQ:
-        return format
-    working = WorkingLevels(format.black, round(_PQ_WHITE * format.contrast))
-    return replace(format, working_levels=working)
+    return replace(format, layout=_yuv_layout(frame), matrix=_MATRICES.get(frame.colorspace, usual))
 
 
 def _yuv_layout(frame: av.VideoFrame) -> Layout:

@@ -36,7 +36,8 @@ _SPREAD_PIXELS = 120 * 1920 * 1080  # decoded in search of a spread where keyfra
 class VideoSource(Source):
     is_video = True
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, frame_rate: float | None = None) -> None:
+        self._is_rate_unused = frame_rate is not None
         self.path, self.files = path, [path]
         self._watch = Watch(self.files)
         with open_container(path) as container:
@@ -113,6 +114,8 @@ class VideoSource(Source):
         if damaged := len(track.damage):
             packets = "1 damaged packet" if damaged == 1 else f"{damaged} damaged packets"
             notes.append(f"{self.path.name} has {packets}, skipped or patched over.")
+        if self._is_rate_unused:
+            notes.append(f"{self.path.name} is a video, so it keeps its own frame rate.")
         return notes
 
     def close(self) -> None:

@@ -24,6 +24,7 @@ from cleanplate.media.encode.timing import evened_out, timecode_after, timeline
 from cleanplate.media.source import MAX_SIDE, Source
 
 _MATRICES, _LIMITED_RANGE = {"bt709": 1, "bt601": 6, "bt2020": 9}, 1  # FFmpeg's numbers
+_PRORES_TRANSFER_AT = 23  # in a frame's header
 _MOST_THREADS = 8  # each holds several frames
 
 
@@ -202,6 +203,8 @@ class VideoWriter:
     def _mux(self, packet: av.Packet, index: int) -> None:
         start, end = self._stamps[index : index + 2].tolist()
         packet.duration = end - start
+        if self._encoding.codec == "prores" and (transfer := self._format.colour.transfer) < 256:
+            memoryview(packet)[_PRORES_TRANSFER_AT] = transfer  # the encoder blanks most of them
         self._sizes.append(packet.size)
         self._mux_sound_until(start * self._tick)
         self._container.mux(packet)
