@@ -47,7 +47,8 @@ def with_levels(
 def _hdr_measured(pictures: Sequence[Picture]) -> PictureFormat:
     format = pictures[0].format
     light = [format.colour.light(picture.to_own_array()[::8, ::8]) for picture in pictures]
-    bright, peak = np.quantile(np.max(light, axis=-1), [_BRIGHT, _PEAK]).tolist()
+    bright = float(np.quantile(np.max(light, axis=-1), _BRIGHT))
+    peak = float(np.quantile(np.mean(light, axis=-1), _PEAK))  # coarse chroma overshoots at edges
     white = max(bright / _BRIGHT_LIGHT, 1)
     format = replace(format, colour=replace(format.colour, white=white, peak=max(peak / white, 1)))
     if format.colour.transfer != PQ:
