@@ -150,7 +150,7 @@ def test_the_difference_is_a_calibrated_imagej_hyperstack(tmp_path, monkeypatch,
     if is_huge:
         monkeypatch.setattr(stack, "_MOST_LISTED_BYTES", 0)
     values = FRAMES[..., 1] if axes == "TYX" else np.moveaxis(FRAMES, -1, 1)
-    facts = {"axes": axes, "finterval": 90, "unit": "um"}
+    facts = {"axes": axes, "finterval": 90, "unit": "µm"}
     tifffile.imwrite(
         tmp_path / "a.tif", values * np.uint16(9), imagej=True, resolution=(2, 2), metadata=facts
     )
@@ -164,7 +164,7 @@ def test_the_difference_is_a_calibrated_imagej_hyperstack(tmp_path, monkeypatch,
         )
         assert (file.series[0].axes, file.series[0].shape) == (axes, values.shape)
         assert file.pages.first.resolution == (2, 2)
-        assert (file.imagej_metadata["finterval"], file.imagej_metadata["unit"]) == (90, "um")
+        assert (file.imagej_metadata["finterval"], file.imagej_metadata["unit"]) == (90, "µm")
         assert np.allclose((values * 9.0 - file.asarray()).std(axis=0), 0, atol=3)
 
 

@@ -38,8 +38,8 @@ def test_a_display_table_changes_only_what_is_not_imagejs(tmp_path, table):
 @pytest.mark.parametrize(
     ("options", "facts"),
     [
-        ({"imagej": True, "resolution": (4, 2)}, {"finterval": 0.3, "unit": "um"}),
-        ({"imagej": True, "resolution": (4, 2)}, {"finterval": 300, "tunit": "ms", "unit": "um"}),
+        ({"imagej": True, "resolution": (4, 2)}, {"finterval": 0.3, "unit": "µm"}),
+        ({"imagej": True, "resolution": (4, 2)}, {"finterval": 300, "tunit": "ms", "unit": "µm"}),
         ({"ome": True}, {"TimeIncrement": 0.3, "PhysicalSizeX": 0.25, "PhysicalSizeY": 0.5}),
     ],
 )
@@ -50,7 +50,7 @@ def test_a_stacks_interval_is_its_time_unless_a_rate_is_given(tmp_path, options,
             Fraction(3, 5),
             Fraction(9, 10),
         ]
-        assert (source.recording.resolution, source.recording.unit) == ((4, 2), "um")
+        assert (source.recording.resolution, source.recording.unit) == ((4, 2), "µm")
     with open_source(tmp_path / "a.tif", frame_rate=23.976) as source:
         assert source.frame_at(0.05).time == Fraction(1001, 24000)
 

@@ -36,10 +36,7 @@ def stack_writer(
     if recording.interval:
         facts["finterval"] = float(recording.interval)
     if recording.unit:
-        # The description is ASCII, with Java's escapes for the rest.
-        facts["unit"] = "".join(
-            c if c.isascii() else f"\\u{ord(c):04X}" for c in str(recording.unit)
-        )
+        facts["unit"] = recording.unit
     size = frames * channels * (height * width * dtype.itemsize + _PAGE_BYTES)
     place = tifffile.imwrite(
         path,

@@ -45,7 +45,7 @@ class Nd2Series(Series):
             interval = (
                 _interval(file, self._planes) if "T" in loops and not file.is_legacy else None
             )
-            self.recording = Recording(interval, (1 / across, 1 / down), "um")
+            self.recording = Recording(interval, (1 / across, 1 / down), "µm")
         self._file = file
 
     def __len__(self) -> int:

@@ -18,11 +18,11 @@ from cleanplate.media.stills.series import as_colours
 _SECONDS = {
     **dict.fromkeys(["s", "sec", "second", "seconds"], 1),
     **dict.fromkeys(["ms", "msec"], 1e-3),
-    **dict.fromkeys(["us", "usec", "µs", "\\u00B5s"], 1e-6),
+    **dict.fromkeys(["us", "usec", "µs"], 1e-6),
     **dict.fromkeys(["min", "minute", "minutes"], 60),
     **dict.fromkeys(["h", "hr", "hour", "hours"], 3600),
 }
-_UNITS: dict[int, str] = {tifffile.RESUNIT.CENTIMETER: "cm", tifffile.RESUNIT.MICROMETER: "um"}
+_UNITS: dict[int, str] = {tifffile.RESUNIT.CENTIMETER: "cm", tifffile.RESUNIT.MICROMETER: "µm"}
 _JPEG = tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG  # its decoder gives RGB
 
 # It logs what is wrong with a file, which our notes and errors say more plainly.
@@ -100,7 +100,7 @@ def _ome_recording(pixels: dict[str, str]) -> Recording:
     if not (across := pixels.get("PhysicalSizeX")):
         return Recording(interval)
     resolution = 1 / float(across), 1 / float(pixels.get("PhysicalSizeY", across))
-    return Recording(interval, resolution, pixels.get("PhysicalSizeXUnit", "µm").replace("µ", "u"))
+    return Recording(interval, resolution, pixels.get("PhysicalSizeXUnit", "µm"))
 
 
 def _without_extras(values: np.ndarray, page: tifffile.TiffPage) -> np.ndarray:
