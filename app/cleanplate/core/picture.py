@@ -235,6 +235,12 @@ def halved(plane: np.ndarray) -> np.ndarray:
     return cv2.resize(evened(plane), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
+def for_each_plane(matte: np.ndarray, format: PictureFormat) -> list[np.ndarray]:
+    """A full-size plane at the size of each of a format's planes."""
+    small = halved(matte) if format.layout == "yuv420" else matte
+    return [matte, small, small][: len(format.plane_shapes)]
+
+
 def doubled(plane: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """U or V at the full size, which is `shape`."""
     return cv2.resize(plane, None, fx=2, fy=2)[: shape[0], : shape[1]]

@@ -9,7 +9,15 @@ import numpy as np
 
 from cleanplate.core.kernels import kernel
 from cleanplate.core.layers import Layers
-from cleanplate.core.picture import Picture, PictureFormat, fit, for_video, halved, video_format
+from cleanplate.core.picture import (
+    Picture,
+    PictureFormat,
+    fit,
+    for_each_plane,
+    for_video,
+    halved,
+    video_format,
+)
 from cleanplate.core.values import parse_colour
 from cleanplate.media import read_picture
 
@@ -36,10 +44,7 @@ class Compositor:
 
 def composite(front: Picture, matte: np.ndarray, back: Picture) -> Picture:
     """`front` where the matte is 255 and `back` where it is 0. They share one 8-bit format."""
-    sized = {matte.shape: matte}
-    for shape in set(front.format.plane_shapes) - sized.keys():
-        sized[shape] = halved(matte)
-    mattes = (sized[shape] for shape in front.format.plane_shapes)
+    mattes = for_each_plane(matte, front.format)
     return Picture(tuple(map(_blend, front.planes, mattes, back.planes, strict=True)), front.format)
 
 

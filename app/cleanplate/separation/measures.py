@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cleanplate.core.kernels import kernel
 
@@ -79,3 +80,10 @@ def shrunk(image: np.ndarray, pixels: int = 1) -> np.ndarray:
 def local_range(image: np.ndarray) -> np.ndarray:
     """The highest value around each pixel, less the lowest."""
     return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SQUARE)
+
+
+def local_quantile(plane: np.ndarray, window: tuple[int, int], share: float) -> np.ndarray:
+    padded = np.pad(plane, [(side // 2,) * 2 for side in window], "symmetric")
+    values = sliding_window_view(padded, window).reshape(*plane.shape, -1)
+    rank = int(share * values.shape[-1])
+    return np.partition(values, rank)[..., rank].copy()

@@ -14,7 +14,14 @@ from cleanplate.core.job import Job
 from cleanplate.core.picture import Shape
 from cleanplate.core.threads import each
 from cleanplate.separation.background.montage import montage
-from cleanplate.separation.measures import Spread, distance, edge_strength, grown, shrunk
+from cleanplate.separation.measures import (
+    Spread,
+    distance,
+    edge_strength,
+    grown,
+    local_quantile,
+    shrunk,
+)
 from cleanplate.separation.proxy import resized_proxy
 
 _HANDFUL = 12  # samples
@@ -22,7 +29,8 @@ _BLOCKS_ACROSS = 24
 _BLOCK = 6  # pixels on a side at which blocks are compared
 _SLIGHT = 4  # squared grey levels: differences that noise alone gives
 _LONG_APART = 0.25  # share of the samples
-_BEST_MATCHES = 0.02  # share of the pairs
+_BEST_MATCHES = 0.04  # share of the pairs
+_AROUND = 9, 9  # blocks
 _BLEND = 3  # times the squared distance of the winner's best matches, within which samples count
 _FAR = 6  # times that; a sample further from the winner has no part in a block
 _LEAST_WEIGHT = np.float32(1e-6)  # so that what no sample shows still has a value
@@ -136,7 +144,7 @@ def commonest(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np
 def _slight(apart: np.ndarray, is_long_apart: np.ndarray) -> np.ndarray:
     """For each block, how well the scene around it matches itself at best. Water never does."""
     best = np.quantile(apart[..., is_long_apart], _BEST_MATCHES, axis=2).astype(np.float32)
-    return _SLIGHT + 2 * cv2.medianBlur(best, 5)[..., None]
+    return _SLIGHT + 2 * local_quantile(best, _AROUND, 1 / 2)[..., None]
 
 
 def _share_shown(hidden: np.ndarray, blocks: Shape) -> np.ndarray:

@@ -2,10 +2,15 @@
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from cleanplate.separation.background.basis import combined
-from cleanplate.separation.measures import BRIGHTER, DARKER, MEAN_TO_DEVIATION, Spread
+from cleanplate.separation.measures import (
+    BRIGHTER,
+    DARKER,
+    MEAN_TO_DEVIATION,
+    Spread,
+    local_quantile,
+)
 from cleanplate.separation.proxy import resized
 
 _STRIDE = 4  # pixels of a proxy, at which neighbourhoods are summed up
@@ -34,7 +39,7 @@ def noise_of(
     noise = spread.noise()
 
     # A faint, slow subject passes for noise, but only in its own place and not all of the time.
-    around = _local_quantile(resized(noise[BRIGHTER], coarse), (_AROUND, _AROUND), 0.5)
+    around = local_quantile(resized(noise[BRIGHTER], coarse), (_AROUND, _AROUND), 0.5)
     calmest = MEAN_TO_DEVIATION * np.quantile(sizes, _CALM, axis=0).astype(np.float32)
     own = np.minimum(
         noise[BRIGHTER], _LEEWAY * cv2.resize(np.maximum(around, calmest), shape[::-1])
@@ -56,13 +61,6 @@ def _with_waves(noise: np.ndarray, residuals: np.ndarray, visible: np.ndarray) -
     most = own * (1 + _MOST_GROWTH * cv2.resize(restless.astype(np.float32), shape[::-1]))
     for side, sign in (BRIGHTER, 1), (DARKER, -1):
         extreme = np.quantile(sign * residuals, _EXTREME, axis=0).astype(np.float32)
-        waves = cv2.resize(_local_quantile(extreme, across, 0.4), shape[::-1])
+        waves = cv2.resize(local_quantile(extreme, across, 0.4), shape[::-1])
         noise[side] = waves.clip(own, most)
     return noise
-
-
-def _local_quantile(plane: np.ndarray, window: tuple[int, int], share: float) -> np.ndarray:
-    padded = np.pad(plane, [(side // 2,) * 2 for side in window], "symmetric")
-    values = sliding_window_view(padded, window).reshape(*plane.shape, -1)
-    rank = int(share * values.shape[-1])
-    return np.partition(values, rank)[..., rank].copy()

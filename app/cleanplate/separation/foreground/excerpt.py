@@ -25,6 +25,14 @@ class Excerpt:
         _copy(image.reshape(-1, *self._whole), part.ravel(), self._rows, self._columns, False)
         return part
 
+    @property
+    def lines(self) -> list[np.ndarray]:
+        """Which rows and which columns it holds."""
+        return [
+            np.concatenate([np.arange(start, start + length) for start, length in runs.tolist()])
+            for runs in (self._rows, self._columns)
+        ]
+
     def put_back(self, part: np.ndarray) -> np.ndarray:
         """A whole plane, empty but for that part."""
         whole = np.zeros(self._whole, part.dtype)

@@ -9,12 +9,14 @@ import numpy as np
 from cleanplate.core.kernels import kernel
 from cleanplate.core.picture import Picture
 from cleanplate.core.settings import Settings
+from cleanplate.separation.foreground.excerpt import Excerpt
 from cleanplate.separation.foreground.trimap import (
     CLEAR,
+    IN_DOUBT,
     OUTER_REACH,
     SOLID,
+    TERMS,
     Comparison,
-    between,
     opacity,
     trimap_of,
 )
@@ -31,18 +33,19 @@ def alpha_of(
     """8-bit opacity at the frame's size."""
     format = frame.format
     alpha = np.zeros((format.height, format.width), np.uint8)
-    if busy := _surroundings(mask, OUTER_REACH + 1):
-        states, terms = trimap_of(mask, comparison, busy, format.width / mask.shape[1])
-        colours = to_proxy_colours(format) * f32(comparison.boost)
+    if busy := Excerpt(mask, OUTER_REACH + 1):
+        *images, boost = comparison
+        near = Comparison._make([*map(busy.of, images), boost])
+        states, terms = trimap_of(busy.of(mask), near, format.width / mask.shape[1])
+        colours = to_proxy_colours(format) * f32(boost)
         _paint(
             alpha,
-            # Each cell lies between four centres.
-            cv2.dilate(states, np.ones((2, 2), np.uint8), anchor=(0, 0)),
+            _cells(states),
             terms,
             _three_planes(frame),
             _three_planes(background()),
             np.column_stack([colours, colours @ np.resize(format.black, 3).astype(f32)]),
-            *map(_interpolation, mask.shape, alpha.shape, busy, strict=True),
+            *map(_interpolation, mask.shape, alpha.shape, busy.lines, strict=True),
         )
     return alpha
 
@@ -60,15 +63,11 @@ def matte_of(alpha: np.ndarray, settings: Settings) -> np.ndarray:
     return matte
 
 
-def _surroundings(mask: np.ndarray, margin: int) -> tuple[slice, slice] | None:
-    """The rows and columns that hold all of a mask and a margin, or None if it is empty."""
-    left, top, width, height = cv2.boundingRect(mask)
-    if width == 0:
-        return None
-    return (
-        slice(max(top - margin, 0), min(top + height + margin, mask.shape[0])),
-        slice(max(left - margin, 0), min(left + width + margin, mask.shape[1])),
-    )
+def _cells(states: np.ndarray) -> np.ndarray:
+    """Each lies between four centres, and is in doubt unless they agree."""
+    corners = np.ones((2, 2), np.uint8)
+    most, least = (f(states, corners, anchor=(0, 0)) for f in (cv2.dilate, cv2.erode))
+    return cv2.max(most, (most > least) * np.uint8(IN_DOUBT))
 
 
 def _three_planes(picture: Picture) -> tuple[np.ndarray, ...]:
@@ -76,10 +75,10 @@ def _three_planes(picture: Picture) -> tuple[np.ndarray, ...]:
     return tuple(map(read_only, (picture.planes * 3)[:3]))
 
 
-def _interpolation(cells: int, pixels: int, part: slice) -> tuple[np.ndarray, np.ndarray]:
-    """The first pixel from each cell's centre on, and how far each pixel is towards the next."""
+def _interpolation(cells: int, pixels: int, lines: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Where those cells' pixels start and stop, and how far each pixel is across its cell."""
     starts, shares = _places(cells, pixels)
-    return starts[part.start : part.stop + 1], shares
+    return starts[lines], starts[lines + 1], shares
 
 
 @lru_cache(8)
@@ -98,31 +97,32 @@ def _paint(
     frame: tuple[np.ndarray, ...],
     background: tuple[np.ndarray, ...],
     colours: np.ndarray,
-    rows: tuple[np.ndarray, np.ndarray],
-    columns: tuple[np.ndarray, np.ndarray],
+    rows: tuple[np.ndarray, ...],
+    columns: tuple[np.ndarray, ...],
 ) -> None:
     """The pictures are only read in the cells in doubt, whose pixels are gathered in a row."""
-    (tops, down), (lefts, across) = rows, columns
+    (tops, bottoms, down), (lefts, rights, across) = rows, columns
     height, width = cells.shape
     places = np.empty(alpha.shape[1], np.uint32)
-    edges, pixels = np.empty((16, len(places)), f32), np.empty((7, len(places)), f32)
+    edges, pixels = np.empty((2 * TERMS, len(places)), f32), np.empty((7, len(places)), f32)
+    owners = np.empty((2, len(places)), np.uint32)
     for top in range(height):
         count = u64(0)
         for left in range(width):
             if cells[top, left] == SOLID:
-                for y in range(tops[top], tops[top + 1]):
-                    for x in range(lefts[left], lefts[left + 1]):
+                for y in range(tops[top], bottoms[top]):
+                    for x in range(lefts[left], rights[left]):
                         alpha[y, x] = 255
             elif cells[top, left] != CLEAR:
-                right = min(left + 1, width - 1)
-                for x in range(lefts[left], lefts[left + 1]):
+                for x in range(lefts[left], rights[left]):
                     places[count] = x
-                    for side, row in enumerate((top, min(top + 1, height - 1))):
-                        for at in range(8):
-                            ends = terms[row, left, at], terms[row, right, at]
-                            edges[8 * side + at, count] = between(*ends, across[x])
+                    owners[0, count], owners[1, count] = left, min(left + 1, width - 1)
                     count += u64(1)
-        for y in range(tops[top], tops[top + 1]):
+        for index, edge in enumerate(edges):
+            line = terms[index % TERMS, min(top + index // TERMS, height - 1)]
+            for n in range(count):
+                edge[n] = _between(line[owners[0, n]], line[owners[1, n]], across[places[n]])
+        for y in range(tops[top], bottoms[top]):
             _gather(frame, y, places[:count], pixels[:3])
             _gather(background, y, places[:count], pixels[3:6])
             _solve_row(pixels, edges, down[y], colours, count)
@@ -150,7 +150,7 @@ def _solve_row(
         return a * p + b * q + c * r - d, e * p + f * q + g * r - h, i * p + j * q + k * r - m
 
     def term(index: int, at: int) -> f32:
-        return between(edges[index, at], edges[index + 8, at], down)
+        return _between(edges[index, at], edges[index + TERMS, at], down)
 
     found = np.empty(count, f32)  # apart from the inputs, so that the loop vectorises
     for n in range(count):
@@ -158,3 +158,8 @@ def _solve_row(
         more = term(4, n), term(5, n), term(6, n), term(7, n)
         found[n] = opacity(colour(0, n), colour(3, n), terms + more)
     pixels[6, :count] = found
+
+
+@kernel
+def _between(start: f32, end: f32, share: f32) -> f32:
+    return start + share * (end - start)

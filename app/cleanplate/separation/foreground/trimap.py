@@ -11,25 +11,29 @@ import cv2
 import numpy as np
 
 from cleanplate.core.kernels import kernel
-from cleanplate.separation.measures import BRIGHTER, COLOUR, DARKER
+from cleanplate.separation.measures import BRIGHTER, COLOUR, DARKER, distance
 
 f32 = np.float32
 
 CLEAR, SOLID, IN_DOUBT = range(3)
+TERMS = 8
 OUTER_REACH = 4  # pixels of a proxy outside the mask that hair and blur may reach
-_INNER_REACH = f32(20)  # and inside it
+_INNER_REACH = f32(24)  # and inside it
 _MATCHES = 8  # grey levels from the background
 _RAMP = f32(1.5)  # pixels of a proxy over which the mask's own edge rises
 _BIN = 4  # pixels of a proxy, in which the subject's colours are gathered
 _FAR_BINS, _FAR_WEIGHT = (9, 9), 0.3
 # The variance of F, for brightness and for colour: so many times that nearby, plus a floor.
 _SPREAD, _VARIANCE_FLOORS = f32(3), (f32(300), f32(10))
+_GRAIN_FLOORS = f32(9), f32(4)  # added to the variance of the noise
 _MASK_WEIGHT = f32(10)  # for a picture of a proxy's size; a larger one knows better
 _MOST_ENLARGEMENT = 3  # past which it knows no better
-_FIRMER_INSIDE, _FIRMER_OUTSIDE = f32(0.05), f32(0.3)  # for each squared pixel from the edge
+_FIRMER_INSIDE, _FIRMER_OUTSIDE = f32(0.04), f32(0.3)  # for each squared pixel from the edge
 _REJECTED = f32(0.5)  # what seems this opaque away from the mask was left out for a reason
+_IMMOVABLE = f32(500)  # the weight of the mask there
 _SLIGHT = f32(0.04)  # of opacity: so much at either end is noise
 _ROUNDS = 3
+_RUN = 256  # pixels
 _TINY = f32(1e-6)
 
 
@@ -42,37 +46,29 @@ class Comparison(NamedTuple):
     boost: float  # by which all were multiplied
 
 
-class Trimap(NamedTuple):
-    """`terms` holds for each pixel the arguments of `opacity` that follow the two colours."""
-
-    states: np.ndarray
-    terms: np.ndarray
-
-
 def trimap_of(
-    mask: np.ndarray, comparison: Comparison, busy: tuple[slice, slice], enlargement: float
-) -> Trimap:
-    """For the `busy` rows and columns. The picture is `enlargement` times as wide as the proxy."""
-    inside = mask[busy].copy()
-    images, corner = comparison[:3], (busy[0].start, busy[1].start)
-    contrast = _contrast(inside, *images[:2], corner)
+    mask: np.ndarray, comparison: Comparison, enlargement: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's state, and the planes of its terms for `opacity`.
+
+    The picture is `enlargement` times as wide as the proxy.
+    """
+    proxy, background, noise, _ = comparison
+    contrast = distance(proxy, background)
     # A gap that shows the background is an edge too, though the mask may have closed over it.
     depth, height, firm_depth = (
-        cv2.distanceTransform(part, cv2.DIST_L2, 3)
-        for part in (inside, 1 - inside, (contrast > _MATCHES).view(np.uint8))
+        cv2.distanceTransform(part, cv2.DIST_L1, 3, dstType=cv2.CV_8U)
+        for part in (mask, mask ^ 1, mask & (contrast > _MATCHES))
     )
-    moments = _moments(contrast, firm_depth, comparison.proxy, corner)
-    moments = cv2.GaussianBlur(moments, (3, 3), 0.5) + _FAR_WEIGHT * cv2.blur(moments, _FAR_BINS)
+    near = cv2.GaussianBlur(_moments(mask, contrast, firm_depth, proxy), (3, 3), 0.5)
+    weights, *sums = cv2.split(near + _FAR_WEIGHT * cv2.blur(near, _FAR_BINS))
+    terms = np.empty((TERMS, *mask.shape), f32)
+    for total, out in zip(sums, terms, strict=False):
+        cv2.resize(total / (weights + _TINY), mask.shape[::-1], out)
     weight = _MASK_WEIGHT / f32(min(enlargement, _MOST_ENLARGEMENT) ** 2)
-    states, terms = _weigh(
-        depth - height,
-        firm_depth,
-        moments[..., 1:] / (moments[..., :1] + _TINY),
-        *images,
-        corner,
-        weight,
-    )
-    return Trimap(states, terms)
+    images = (image.reshape(len(image), -1) for image in (terms, proxy, background, noise))
+    states = _weigh(*images, depth.ravel(), height.ravel(), firm_depth.ravel(), weight)
+    return states.reshape(mask.shape), terms
 
 
 @kernel
@@ -88,115 +84,84 @@ def opacity(seen: tuple[f32, f32, f32], known: tuple[f32, f32, f32], terms: tupl
 
 
 @kernel
-def _contrast(
-    inside: np.ndarray, proxy: np.ndarray, background: np.ndarray, corner: tuple[int, int]
-) -> np.ndarray:
-    """To the background; at least 1 inside the mask, and 0 outside."""
-    contrast = np.zeros(inside.shape, np.float32)
-    for row, column in zip(*inside.nonzero()):  # noqa: B905 (numba's zip takes no keywords)
-        at = row + corner[0], column + corner[1]
-        contrast[row, column] = _apart(_colour(proxy, *at), _colour(background, *at)) + f32(1)
-    return contrast
-
-
-@kernel
 def _moments(
-    contrast: np.ndarray, depth: np.ndarray, proxy: np.ndarray, corner: tuple[int, int]
+    mask: np.ndarray, contrast: np.ndarray, depth: np.ndarray, proxy: np.ndarray
 ) -> np.ndarray:
     """For each bin, weighted sums of 1, the three channels, and squared brightness and colour.
 
     Pixels that are deep inside and far from the background are the least likely to be mixed.
     """
-    height, width = depth.shape
-    sums = np.zeros((height // _BIN + 2, width // _BIN + 2, 6), np.float32)
+    height, width = mask.shape
+    rows, columns = max(height // _BIN, 1), max(width // _BIN, 1)
+    sums, bins = np.zeros((rows, columns, 6), f32), np.arange(width) * columns // width
     for row in range(height):
+        line = sums[row * rows // height]
         for column in range(width):
-            if contrast[row, column] == 0:
-                continue
-            y, u, v = _colour(proxy, row + corner[0], column + corner[1])
-            weight = np.sqrt(min(depth[row, column], _INNER_REACH) + f32(0.3))
-            weight *= contrast[row, column] ** 3
-            for at, value in enumerate((f32(1), y, u, v, y * y, u * u + v * v)):
-                sums[row // _BIN, column // _BIN, at] += weight * value
+            if mask[row, column]:
+                y, u, v = proxy[0, row, column], proxy[1, row, column], proxy[2, row, column]
+                weight = np.sqrt(min(f32(depth[row, column]), _INNER_REACH) + f32(0.3))
+                weight *= (contrast[row, column] + f32(1)) ** 3
+                values = f32(1), y, u, v, y * y, u * u + v * v
+                for at in range(6):
+                    line[bins[column], at] += weight * values[at]
     return sums
 
 
 @kernel
 def _weigh(
-    depth: np.ndarray,
-    firm_depth: np.ndarray,
-    means: np.ndarray,
+    terms: np.ndarray,
     proxy: np.ndarray,
     background: np.ndarray,
     noise: np.ndarray,
-    corner: tuple[int, int],
+    depth: np.ndarray,
+    height: np.ndarray,
+    firm_depth: np.ndarray,
     mask_weight: f32,
-) -> tuple[np.ndarray, np.ndarray]:
-    states, terms = np.empty(depth.shape, np.uint8), np.empty((*depth.shape, 8), np.float32)
-    for row in range(depth.shape[0]):
-        for column in range(depth.shape[1]):
-            is_inside = depth[row, column] > 0
-            distance = abs(depth[row, column]) - f32(0.5)
-            reach = _INNER_REACH if is_inside else f32(OUTER_REACH - 1)
-            states[row, column] = is_inside
-            if distance > reach + f32(3):
-                continue
-            at = row + corner[0], column + corner[1]
-            y, u, v, squared, squared_colour = _between_bins(means, row, column)
-            seen, known = _colour(proxy, *at), _colour(background, *at)
-            grain = max(noise[BRIGHTER, at[0], at[1]], noise[DARKER, at[0], at[1]])
-            rise = min(distance / _RAMP, f32(0.5))
-            expected = f32(0.5) + (rise if is_inside else -rise)
-            firmer = _FIRMER_OUTSIDE * distance**2
-            firmer = _FIRMER_INSIDE * firm_depth[row, column] ** 2 if is_inside else firmer
-            contrast = _apart((y, u, v), known)
-            spread = _SPREAD * max(squared - y * y, f32(0)) + _VARIANCE_FLOORS[0]
-            colour_spread = _SPREAD * max(squared_colour - u * u - v * v, f32(0)) / f32(2)
+) -> np.ndarray:
+    """The states. `terms` starts with the mean moments, and is completed."""
+    states = np.empty(len(depth), np.uint8)
+    # A loop vectorises only if it writes to a few arrays that none of its inputs can overlap.
+    found = np.empty((TERMS - 2, _RUN), f32)
+    for start in range(0, len(depth), _RUN):
+        count = min(_RUN, len(depth) - start)
+        for n in range(count):
+            at = np.uint64(start + n)
+            y, u, v = terms[0, at], terms[1, at], terms[2, at]
+            seen = proxy[0, at], proxy[1, at], proxy[2, at]
+            known = background[0, at], background[1, at], background[2, at]
+            inside, away = depth[at] > 0, f32(max(depth[at], height[at])) - f32(0.5)
+            rise = min(away / _RAMP, f32(0.5))
+            expected = f32(0.5) + (rise if inside else -rise)
+            firmer = _FIRMER_INSIDE * f32(firm_depth[at]) ** 2
+            firmness = mask_weight * (f32(1) + (firmer if inside else _FIRMER_OUTSIDE * away**2))
+            grain = max(noise[BRIGHTER, at], noise[DARKER, at])
+            contrast = abs(y - known[0]) + abs(u - known[1]) + abs(v - known[2]) + f32(1)
+            doubt = min(_SLIGHT + (f32(1) - expected) * grain / contrast, f32(0.5))
+            spread = _SPREAD * max(terms[3, at] - y * y, f32(0)) + _VARIANCE_FLOORS[0]
+            colour_spread = _SPREAD / f32(2) * max(terms[4, at] - u * u - v * v, f32(0))
             colour_spread += _VARIANCE_FLOORS[1]
-            firmness = mask_weight * (f32(1) + firmer)
-            doubt = min(_SLIGHT + (f32(1) - expected) * grain / (contrast + f32(1)), f32(0.5))
-            share = f32(1)
+            share, trust, colour_trust = f32(1), f32(0), f32(0)
             for _ in range(_ROUNDS):  # the less of F a pixel holds, the less its variance matters
-                trust = f32(1) / (grain**2 + f32(9) + share**2 * spread)
-                colour_trust = noise[COLOUR, at[0], at[1]] ** 2 + f32(4) + share**2 * colour_spread
-                found = y, u, v, trust, f32(1) / colour_trust, firmness, expected, doubt
-                share = opacity(seen, known, found)
-            for index, term in enumerate(found):
-                terms[row, column, index] = term
-            if distance < 1:
-                states[row, column] = IN_DOUBT
-            elif not is_inside and share > _REJECTED:
-                terms[row, column, 5] = f32(1) / _SLIGHT**2
-            elif distance < reach and abs(share - expected) > _SLIGHT:
-                states[row, column] = IN_DOUBT
-    return states, terms
-
-
-@kernel
-def _colour(proxy: np.ndarray, row: int, column: int) -> tuple[f32, f32, f32]:
-    return proxy[0, row, column], proxy[1, row, column], proxy[2, row, column]
-
-
-@kernel
-def _apart(one: tuple[f32, f32, f32], other: tuple[f32, f32, f32]) -> f32:
-    return abs(one[0] - other[0]) + abs(one[1] - other[1]) + abs(one[2] - other[2])
-
-
-@kernel
-def _between_bins(means: np.ndarray, row: int, column: int) -> tuple[f32, ...]:
-    y, x = max(f32((row + 0.5) / _BIN - 0.5), f32(0)), max(f32((column + 0.5) / _BIN - 0.5), f32(0))
-    top, left = int(y), int(x)
-    down, across = y - f32(top), x - f32(left)
-
-    def mixed(at: int) -> f32:
-        upper = between(means[top, left, at], means[top, left + 1, at], across)
-        return between(
-            upper, between(means[top + 1, left, at], means[top + 1, left + 1, at], across), down
-        )
-
-    return mixed(0), mixed(1), mixed(2), mixed(3), mixed(4)
-
-
-@kernel
-def between(start: f32, end: f32, share: f32) -> f32:
-    return start + share * (end - start)
+                trust = f32(1) / (grain**2 + _GRAIN_FLOORS[0] + share**2 * spread)
+                colour_grain = noise[COLOUR, at] ** 2 + _GRAIN_FLOORS[1]
+                colour_trust = f32(1) / (colour_grain + share**2 * colour_spread)
+                own = y, u, v, trust, colour_trust, firmness, expected, doubt
+                share = opacity(seen, known, own)
+            is_rejected = (not inside) & (away > 1) & (share > _REJECTED)
+            is_in_reach = away < (_INNER_REACH if inside else f32(OUTER_REACH))
+            is_mixed = is_in_reach & (not is_rejected) & (abs(share - expected) > _SLIGHT)
+            found[0, n], found[1, n], found[3, n], found[4, n] = (
+                trust,
+                colour_trust,
+                expected,
+                doubt,
+            )
+            found[2, n] = _IMMOVABLE if is_rejected else firmness
+            found[5, n] = f32(IN_DOUBT) if is_mixed else f32(inside)
+        for n in range(count):
+            states[start + n] = found[5, n]
+        for term in range(3, TERMS):
+            into, new = terms[term, start : start + count], found[term - 3]
+            for n in range(count):
+                into[n] = new[n]
+    return states
