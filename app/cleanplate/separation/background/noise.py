@@ -17,9 +17,10 @@ _STRIDE = 4  # pixels of a proxy, at which neighbourhoods are summed up
 _AROUND = 17  # of those, across a neighbourhood
 _LEEWAY = 1.2  # times the noise that the neighbourhood or the calmest moments vouch for
 _CALM, _EXTREME = 0.1, 0.92  # quantiles over the samples
-_WAVE_WIDTH = 0.6  # share of the picture's width
-_RESTLESS = 0.7, 1.5  # grey levels of swell, between which a scene goes from calm to restless
-_CROWDED = 0.75, 0.6  # shares of the time that a place is covered, from a crowd to none
+_RESTLESS = 0.4, 1  # grey levels of swell, between which a scene goes from calm to restless
+_CROWDED = 0.25, 0.4  # shares of the time that a row is seen, from a crowd to none
+_GRAIN_LEFT = 0.17  # share of the noise
+_CRESTS = 2  # times the median along a row
 _MOST_GROWTH = 5  # times
 
 
@@ -49,18 +50,18 @@ def noise_of(
 
 
 def _with_waves(noise: np.ndarray, residuals: np.ndarray, visible: np.ndarray) -> np.ndarray:
-    """A wave passes for a subject, but it is broad, and the water is never calm between waves."""
+    """A wave passes for a subject, but it spans the picture, and the water is never calm."""
     own, noise = noise[BRIGHTER], noise.copy()
-    shape, coarse = own.shape, residuals.shape[1:]
-    across = 1, round(_WAVE_WIDTH * coarse[1]) | 1
-    covered = cv2.blur(resized(1 - visible.mean(axis=0, dtype=np.float32), coarse), across[::-1])
-    # Grain is averaged out of these residuals, and a passer-by is out of their calmest third.
-    swell = cv2.blur(np.quantile(np.abs(residuals), 1 / 3, axis=0).astype(np.float32), (3, 3))
-    restless = np.interp(swell, _RESTLESS, (0, 1))
-    restless *= np.interp(-covered, np.negative(_CROWDED), (0, 1))
-    most = own * (1 + _MOST_GROWTH * cv2.resize(restless.astype(np.float32), shape[::-1]))
+
+    def by_row(values: np.ndarray) -> np.ndarray:
+        return cv2.resize(values.astype(np.float32)[:, None], (1, len(own)))
+
+    # A passer-by is out of the residuals' calmest third, and most of the grain is averaged out.
+    swell = by_row(np.median(np.quantile(np.abs(residuals), 1 / 3, axis=0), axis=1))
+    swell -= _GRAIN_LEFT * np.median(own, axis=1, keepdims=True)
+    restless = np.interp(swell, _RESTLESS, (0, 1)).astype(np.float32)
+    restless *= by_row(np.interp(visible.mean(axis=(0, 2)), _CROWDED, (0, 1)))
     for side, sign in (BRIGHTER, 1), (DARKER, -1):
-        extreme = np.quantile(sign * residuals, _EXTREME, axis=0).astype(np.float32)
-        waves = cv2.resize(local_quantile(extreme, across, 0.4), shape[::-1])
-        noise[side] = waves.clip(own, most)
+        waves = np.quantile(np.median(sign * residuals, axis=2), _EXTREME, axis=0)
+        noise[side] = np.clip(_CRESTS * by_row(waves), own, own * (1 + _MOST_GROWTH * restless))
     return noise

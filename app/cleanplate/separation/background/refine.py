@@ -54,8 +54,8 @@ def refine(
 
     def suspects(index: int, proxy: np.ndarray) -> np.ndarray:
         broad = cv2.medianBlur(light.unexplained(index, proxy, initial, initial_noise), _SPECK)
-        broad = without_light(broad, proxy, light.relit(index, initial))
-        return broad | light.unexplained(index, proxy, initial, speck_noise)
+        specks = light.unexplained(index, proxy, initial, speck_noise)
+        return without_light(broad | specks, proxy, light.relit(index, initial))
 
     def lift_without(masks: list[np.ndarray]) -> tuple[Refined, np.ndarray]:
         visible = np.stack([grown(mask, _MARGIN) == 0 for mask in masks])

@@ -9,10 +9,10 @@ from cleanplate.separation.measures import BRIGHTER, COLOUR, DARKER, shrunk
 f32 = np.float32
 
 # A change counts from this many times the noise, to which a floor is added.
-_DEVIATIONS = f32(3)
+_DEVIATIONS = f32(3.2)
 _BRIGHTNESS_FLOOR, COLOUR_FLOOR = f32(4), f32(3)  # grey levels
 # Thin lines and specks are faint at the size of a proxy, but stand out from their surroundings.
-_DETAIL_DEVIATIONS = f32(5)
+_DETAIL_DEVIATIONS = f32(4)
 _DETAIL_FLOOR = f32(1)  # grey levels
 _WIDEST_DETAIL = np.ones((7, 7), np.uint8)  # pixels of a proxy
 # So does a patch of new texture, of which no one pixel would count.
@@ -20,7 +20,7 @@ _PATCH, _PATCH_DEVIATIONS = (7, 7), f32(1.6)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _UNREST_REACH, _UNREST_SHARE = (31, 31), f32(0.7)  # pixels of a proxy
 # Evidence is in the units of `mrf`'s costs, where a pixel's length of boundary takes 3 to 13.
-MATCH, _MOST_FOR_CHANGE, _MOST_FOR_DETAIL = f32(-2), f32(7.5), f32(15)
+MATCH, _MOST_FOR_CHANGE, _MOST_FOR_DETAIL = f32(-2), f32(7.5), f32(30)
 _MOST_FOR_PATCH = f32(5)
 _DETAIL_SLOPE, _PATCH_SLOPE = f32(25), f32(10)  # evidence for each further threshold's worth
 # Filters are several times faster on whole numbers. These are steps to a grey level.

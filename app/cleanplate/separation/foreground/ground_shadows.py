@@ -10,23 +10,22 @@ from cleanplate.core.kernels import kernel
 from cleanplate.separation.foreground.components import labelled
 from cleanplate.separation.foreground.shadow import Dimming
 
-_ALIKE = 0.5  # mean likeness to the dimmed background, above which a post may be shadow
-_EVEN = 0.15  # mean deviation of the light that is left along it
+_ALIKE = 0.4  # mean likeness to the dimmed background, above which a post may be shadow
+_EVEN = 0.2  # mean deviation of the light that is left along it
 _RIM = 2  # pixels of a proxy at its ends, where the light fades
 _REACH = 15  # pixels of a proxy between a shadow and what casts it
 _FOOT = 0.25  # of the caster's height: a shadow lies lower than this, and is longer
-_GENTLE = 0.1  # the most that the light changes from pixel to pixel in a soft shadow
-_THINNEST = 3  # pixels of a proxy; a tail is thinner
+_DARKER = 0.9  # share of the light that is left
+_THINNEST = 2  # pixels of a proxy; a tail is thinner
 
 
 def without_ground_shadows(mask: np.ndarray, dimming: Dimming) -> np.ndarray:
     """Takes the mask over."""
     # What is known to be shadow joins up the scraps of it that are left.
-    whole = mask | ((dimming.proof > _ALIKE) & (dimming.ratio < 1 - _GENTLE))
+    whole = mask | ((dimming.proof >= _ALIKE) & (dimming.ratio < _DARKER))
     posts, dimmed = _posts(whole, dimming.likeness, dimming.ratio)
     count, patches = labelled(dimmed)
     _erase(mask, posts, patches, count)
-    _trim(mask, posts, dimming.likeness, dimming.ratio)
     return mask
 
 
@@ -56,9 +55,9 @@ def _posts(
 
 @kernel
 def _erase(mask: np.ndarray, posts: np.ndarray, patches: np.ndarray, count: int) -> None:
-    """The dimmed patches that lie at the foot of the tallest other post nearby."""
+    """The dimmed patches that lie at the foot of their caster: a tall post nearby."""
     length, area, rows = np.zeros(count), np.zeros(count), np.zeros(count)
-    tallest, foot = np.zeros(count), np.zeros(count)
+    claims, tallest, foot = np.zeros(count), np.zeros(count), np.zeros(count)
     first = 0
     for x, top, bottom in posts:
         patch = patches[top, x]
@@ -72,25 +71,15 @@ def _erase(mask: np.ndarray, posts: np.ndarray, patches: np.ndarray, count: int)
         for other, high, low in posts[first:]:
             if other > x + _REACH:
                 break
-            is_near = high < bottom + _REACH and low > top - _REACH
-            if is_near and patches[high, other] == 0 and low - high > tallest[patch]:
-                tallest[patch], foot[patch] = low - high, low
+            gap = max(abs(other - x), high - bottom, top - low)
+            claim = (low - high) * (1 - gap / _REACH) ** 2 * (gap < _REACH)
+            if patches[high, other] == 0 and claim > claims[patch]:
+                claims[patch], tallest[patch], foot[patch] = claim, low - high, low
     for x, top, bottom in posts:
         patch = patches[top, x]
         reach = _FOOT * tallest[patch]
-        is_large = area[patch] >= _THINNEST * length[patch] and length[patch] > reach > 0
-        if is_large and rows[patch] / area[patch] > foot[patch] - reach:
+        # What is thicker than its caster is a body, and that is its head.
+        is_flat = _THINNEST <= area[patch] / max(length[patch], 1) < tallest[patch]
+        is_low = rows[patch] / area[patch] > foot[patch] - reach and top > foot[patch] - 3 * reach
+        if is_flat and is_low and length[patch] > reach:
             mask[top:bottom, x] = 0
-
-
-@kernel
-def _trim(mask: np.ndarray, posts: np.ndarray, likeness: np.ndarray, ratio: np.ndarray) -> None:
-    """The soft shadow under a post's foot, which fades out where a subject would have an edge."""
-    for x, top, bottom in posts:
-        y = bottom
-        while top < y < len(mask) and likeness[y - 1, x] > _ALIKE:
-            if abs(ratio[y - 1, x] - ratio[y, x]) > _GENTLE:
-                break
-            y -= 1
-        if bottom - y < y - top:
-            mask[y:bottom, x] = 0

@@ -12,7 +12,7 @@ from cleanplate.separation.foreground.ground_shadows import without_ground_shado
 from cleanplate.separation.foreground.mrf import LEAST_BOUNDARY, likeliest_mask
 from cleanplate.separation.foreground.shadow import Dimming, discounted
 
-_FAINTEST_OUTLINE = 0.4  # of a region's own contrast
+_FAINTEST_OUTLINE = 0.45  # of a region's own contrast
 _NEW_COLOUR = 16  # grey levels: a mean change of colour that light alone does not make
 _CAUTION = 1.25  # how many times keener the search is for what to keep out of the background
 _KEENEST = 3  # times, at the top of the sensitivity's range; and as much less at the bottom

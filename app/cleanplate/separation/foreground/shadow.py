@@ -1,6 +1,6 @@
 """Recognising shadows by their look: they dim the background without hiding it.
 
-Grey clothes dim it too, so only texture that shows through counts as proof.
+Grey clothes dim it too, so the proof is texture that shows through, or an edge that fades.
 """
 
 from typing import NamedTuple, Self
@@ -16,7 +16,7 @@ f32 = np.float32
 
 _PROVEN = f32(0.55)  # from here on, not even fine detail is taken for a subject
 _DARK = f32(8)  # grey levels; keeps ratios of near-black pixels tame
-_SKYLIGHT = f32(0.15)  # change of colour for each grey level lost: the sky is bluer than the sun
+_SKYLIGHT = f32(0.22)  # change of colour for each grey level lost: the sky is bluer than the sun
 _PENUMBRA = 3  # pixels of a proxy
 # Each pair gives where a sign of shadow starts to count, and where it counts in full.
 _DIMMER = f32(0.15), f32(0.35)  # share of the light that is left
@@ -24,6 +24,7 @@ _CLEARLY_DARKER = f32(0.9), f32(0.8)  # the same
 _SAME_HUE = f32(1.7), f32(0.7)  # standard deviations of colour
 _TEXTURE_SHOWS = f32(1), f32(2)  # the dimmed scene's texture over what it leaves unexplained
 _PROOF = f32(0.3 * 255), f32(0.6 * 255)  # the share of a neighbourhood in which it shows
+_GENTLE, _FADED = f32(0.06), f32(0.5)  # a step in the light between pixels; the proof it gives
 _NONE, _ALL = f32(0), f32(1)
 
 
@@ -32,7 +33,7 @@ class Dimming(NamedTuple):
 
     ratio: np.ndarray  # of their brightness
     likeness: np.ndarray  # in colour, from 0 to 1
-    proof: np.ndarray  # in colour and texture
+    proof: np.ndarray  # in colour, and in texture or softness
 
     @classmethod
     def of(cls, proxy: np.ndarray, background: np.ndarray, noise: np.ndarray) -> Self:
@@ -40,7 +41,8 @@ class Dimming(NamedTuple):
         kept = _texture_kept(ratio, local_range(ratio), background[0], local_range(background[0]))
         # A shadow's own edge is uneven, so it is vouched for by the pixels just inside.
         kept = grown(cv2.blur(kept, (3, 3)), _PENUMBRA)
-        return cls(ratio, *_likeness(proxy, background, noise[COLOUR], ratio, kept))
+        likeness, proof = _likeness(proxy, background, noise[COLOUR], ratio, kept)
+        return cls(ratio, likeness, cv2.max(proof, _fading_in(ratio, likeness)))
 
 
 @kernel
@@ -104,3 +106,25 @@ def _likeness(
             likeness[y, x] = same_hue * dimmer
             proof[y, x] = same_hue * dimmer * _ramp(f32(kept[y, x]), _PROOF)
     return likeness, proof
+
+
+def _fading_in(ratio: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    """What can be reached from full light, along a row or a column, with no step on the way."""
+    across = _along_columns(cv2.transpose(ratio), cv2.transpose(likeness))
+    return cv2.max(_along_columns(ratio, likeness), cv2.transpose(across))
+
+
+@kernel
+def _along_columns(ratio: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    height, width = ratio.shape
+    proof = np.zeros_like(ratio)
+    for first, last, step in (1, height, 1), (height - 2, -1, -1):
+        reached = np.zeros(width, np.float32)
+        for y in range(first, last, step):
+            here, before, alike, out = ratio[y], ratio[y - step], likeness[y], proof[y]
+            for x in range(width):
+                goes_on = (abs(here[x] - before[x]) < _GENTLE) & (alike[x] > _FADED)
+                is_lit = abs(here[x] - _ALL) < _GENTLE
+                reached[x] = _FADED if is_lit else (reached[x] if goes_on else _NONE)
+                out[x] = max(out[x], _NONE if is_lit else reached[x])
+    return proof

@@ -29,6 +29,7 @@ _GRAIN_FLOORS = f32(9), f32(4)  # added to the variance of the noise
 _MASK_WEIGHT = f32(10)  # for a picture of a proxy's size; a larger one knows better
 _MOST_ENLARGEMENT = 3  # past which it knows no better
 _FIRMER_INSIDE, _FIRMER_OUTSIDE = f32(0.04), f32(0.3)  # for each squared pixel from the edge
+_FIRMER_DEEP, _FIRMER_MISFIT = f32(0.03), f32(0.5)
 _REJECTED = f32(0.5)  # what seems this opaque away from the mask was left out for a reason
 _IMMOVABLE = f32(500)  # the weight of the mask there
 _SLIGHT = f32(0.04)  # of opacity: so much at either end is noise
@@ -132,7 +133,7 @@ def _weigh(
             inside, away = depth[at] > 0, f32(max(depth[at], height[at])) - f32(0.5)
             rise = min(away / _RAMP, f32(0.5))
             expected = f32(0.5) + (rise if inside else -rise)
-            firmer = _FIRMER_INSIDE * f32(firm_depth[at]) ** 2
+            firmer = _FIRMER_INSIDE * f32(firm_depth[at]) ** 2 + _FIRMER_DEEP * away**2
             firmness = mask_weight * (f32(1) + (firmer if inside else _FIRMER_OUTSIDE * away**2))
             grain = max(noise[BRIGHTER, at], noise[DARKER, at])
             contrast = abs(y - known[0]) + abs(u - known[1]) + abs(v - known[2]) + f32(1)
@@ -147,6 +148,11 @@ def _weigh(
                 colour_trust = f32(1) / (colour_grain + share**2 * colour_spread)
                 own = y, u, v, trust, colour_trust, firmness, expected, doubt
                 share = opacity(seen, known, own)
+            # What no mixture explains is a part of the subject in another colour.
+            misfit = trust * (seen[0] - known[0] - share * (y - known[0])) ** 2
+            misfit += colour_trust * (seen[1] - known[1] - share * (u - known[1])) ** 2
+            misfit += colour_trust * (seen[2] - known[2] - share * (v - known[2])) ** 2
+            firmness *= f32(1) + (_FIRMER_MISFIT * misfit**2 if inside else f32(0))
             is_rejected = (not inside) & (away > 1) & (share > _REJECTED)
             is_in_reach = away < (_INNER_REACH if inside else f32(OUTER_REACH))
             is_mixed = is_in_reach & (not is_rejected) & (abs(share - expected) > _SLIGHT)
