@@ -9,8 +9,8 @@ from cleanplate.core.picture import Picture
 from cleanplate.core.settings import Settings
 from cleanplate.core.threads import each
 from cleanplate.separation.background.basis import PlaneBasis, combined
-from cleanplate.separation.background.even_light import evenly_lit
-from cleanplate.separation.background.initialization import initialize, settled
+from cleanplate.separation.background.initialization.even_light import evenly_lit
+from cleanplate.separation.background.initialization.guess import initialize, settled
 from cleanplate.separation.background.lift import lift
 from cleanplate.separation.background.light import Light, measure_light
 from cleanplate.separation.background.model import Canvas, Model

@@ -8,7 +8,7 @@ import numpy as np
 from cleanplate.core.job import Job
 from cleanplate.core.threads import each
 from cleanplate.separation.background.basis import combined
-from cleanplate.separation.background.initialization import OUT_OF_SIGHT
+from cleanplate.separation.background.initialization.guess import OUT_OF_SIGHT
 from cleanplate.separation.background.lift import lift
 from cleanplate.separation.background.light import Light
 from cleanplate.separation.background.noise import noise_of
@@ -55,7 +55,9 @@ def refine(
     def suspects(index: int, proxy: np.ndarray) -> np.ndarray:
         broad = cv2.medianBlur(light.unexplained(index, proxy, initial, initial_noise), _SPECK)
         specks = light.unexplained(index, proxy, initial, speck_noise)
-        return without_light(broad | specks, proxy, light.relit(index, initial))
+        lit = light.relit(index, initial)
+        # A soft patch is a cloud or a lamp, which belong to the scene, unless it is a shadow.
+        return without_light(broad | specks, proxy, lit) | (specks & (proxy[0] < lit[0]))
 
     def lift_without(masks: list[np.ndarray]) -> tuple[Refined, np.ndarray]:
         visible = np.stack([grown(mask, _MARGIN) == 0 for mask in masks])

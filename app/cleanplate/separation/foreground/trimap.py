@@ -19,7 +19,7 @@ CLEAR, SOLID, IN_DOUBT = range(3)
 TERMS = 8
 OUTER_REACH = 4  # pixels of a proxy outside the mask that hair and blur may reach
 _INNER_REACH = f32(24)  # and inside it
-_MATCHES = 8  # grey levels from the background
+_MATCHES = 7  # grey levels from the background, beyond the noise
 _RAMP = f32(1.5)  # pixels of a proxy over which the mask's own edge rises
 _BIN = 4  # pixels of a proxy, in which the subject's colours are gathered
 _FAR_BINS, _FAR_WEIGHT = (9, 9), 0.3
@@ -59,7 +59,7 @@ def trimap_of(
     # A gap that shows the background is an edge too, though the mask may have closed over it.
     depth, height, firm_depth = (
         cv2.distanceTransform(part, cv2.DIST_L1, 3, dstType=cv2.CV_8U)
-        for part in (mask, mask ^ 1, mask & (contrast > _MATCHES))
+        for part in (mask, mask ^ 1, mask & (contrast > _MATCHES + noise[BRIGHTER]))
     )
     near = cv2.GaussianBlur(_moments(mask, contrast, firm_depth, proxy), (3, 3), 0.5)
     weights, *sums = cv2.split(near + _FAR_WEIGHT * cv2.blur(near, _FAR_BINS))

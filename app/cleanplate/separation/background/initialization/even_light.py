@@ -6,7 +6,7 @@ import numpy as np
 
 from cleanplate.core.job import Job
 from cleanplate.core.threads import each
-from cleanplate.separation.background.initialization import commonest
+from cleanplate.separation.background.initialization.recurrence import commonest
 from cleanplate.separation.background.light import measure_light
 from cleanplate.separation.background.preview import median_of
 from cleanplate.separation.background.samples import Samples

@@ -1,0 +1,1 @@
+"""A first guess at the empty scene, which tells the solver what to leave out."""
