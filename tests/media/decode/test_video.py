@@ -268,6 +268,17 @@ def test_frames_that_lean_on_a_lost_one_are_kept_and_counted(tmp_path, name):
     assert "damaged" in notes[0]
 
 
+def test_frames_that_a_decoder_swallows_are_counted(tmp_path):
+    path = write_video(
+        tmp_path / "no-keyframe.mp4",
+        100,
+        options={"x264-params": "keyint=40:scenecut=0:b-adapt=0"},
+        restamp=lambda number, packet: None if number == 40 else packet,
+    )
+    frames, notes = read(path)
+    assert f"has {99 - len(frames)} damaged packets" in notes[0]
+
+
 @pytest.mark.parametrize(("kind", "red"), [(8, (0, 0)), (9, (0, 1)), (10, (1, 0)), (11, (1, 1))])
 def test_a_bayer_mosaic_keeps_its_depth_and_its_colours(tmp_path, kind, red):
     cell = np.full((2, 2), 1001, "<u2")

@@ -1,8 +1,13 @@
 """Counting what is wrong with a track, including what its demuxer passes over in silence."""
 
+from collections import deque
+
 import av
 
+from cleanplate.media.decode.timestamps import DEEPEST_REORDER
+
 _BACK_TO_BACK = {"matroska,webm", "flv"}  # formats whose packets follow each other closely
+_FRAME_A_PACKET = {"h264", "hevc", "vvc"}  # others have packets that are not meant to be shown
 _USUAL_SLACK = 200  # bytes of headers between two of their packets
 
 
@@ -36,3 +41,30 @@ class Damage:
             self._lost = max(self._listed - found, 0)
         elif self._has_holes:
             self._lost = max(expected - found, 0)
+
+
+class Arrivals:
+    """Follows one run of a decoder, which may take a packet and never give its frame."""
+
+    def __init__(self, damage: Damage, codec: str) -> None:
+        self._damage, self.is_followed = damage, codec in _FRAME_A_PACKET
+        self._sent: deque[int] = deque()
+        self._arrived: set[int] = set()
+        self._first: int | None = None
+
+    def note(self, packet: av.Packet, frames: list[av.VideoFrame]) -> None:
+        for frame in frames:
+            self.is_followed &= not frame.interlaced_frame  # each field may have a packet
+        if not self.is_followed:
+            return
+        if packet.pts is not None and not packet.is_discard:
+            self._sent.append(packet.pts)
+        self._arrived.update(frame.pts for frame in frames if frame.pts is not None)
+        if self._first is None:
+            self._first = min(self._arrived, default=None)
+        while len(self._sent) > (DEEPEST_REORDER if packet.size else 0):
+            stamp = self._sent.popleft()
+            # What is shown before the first frame leans on packets that were passed over.
+            if stamp not in self._arrived and self._first is not None and stamp > self._first:
+                self._damage.stamps.add(stamp)
+            self._arrived.discard(stamp)

@@ -13,7 +13,7 @@ from av.container import InputContainer
 from cleanplate.core.errors import CleanplateError
 from cleanplate.core.threads import usable_cores
 from cleanplate.media.decode.containers import open_container, read_only
-from cleanplate.media.decode.damage import Damage
+from cleanplate.media.decode.damage import Arrivals, Damage
 from cleanplate.media.decode.index import Entry, Index, Lasting
 from cleanplate.media.decode.timestamps import DEEPEST_REORDER, Clock, rising
 from cleanplate.media.source import MAX_PIXELS, check_count, check_size
@@ -24,6 +24,7 @@ _MOST_ERRORS_IN_A_ROW = 100
 _FRAMES_TO_SETTLE = 12  # after a seek, before shuffled stamps fall into place
 # More than FFmpeg would take: frames wait for those they lean on, which leaves cores idle.
 _DECODER_THREADS = min(usable_cores() + 4, 16)
+_DROP_IN_SILENCE = {"hevc", "vvc"}  # every frame that leans on a lost one
 _LASTING: Final = ("palette", "new_extradata")
 
 Stamped = tuple[Fraction, av.VideoFrame]
@@ -37,7 +38,7 @@ class StreamReader:
             raise CleanplateError(f"{path.name} uses a video codec that cannot be decoded.")
         check_size(path, stream.codec_context.width, stream.codec_context.height)
         self.path = path
-        self.number = stream.index
+        self.number, self._codec = stream.index, stream.codec_context.name
         self.tick = as_fraction(stream.time_base)
         self.rate = rate = as_fraction(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
         self.step = max(1, round(1 / (rate * self.tick)))
@@ -161,15 +162,18 @@ class StreamReader:
     def _decoded(self, packets: Iterator[av.Packet], is_midway: bool) -> Iterator[av.VideoFrame]:
         # Pictures shown before a keyframe may lean on others that a seek has passed over.
         is_sound = not is_midway
+        arrivals = Arrivals(self.damage, self._codec)
         for packet in packets:
             try:
                 frames = packet.decode()
             except av.FFmpegError:
+                arrivals.is_followed = False  # or the packet would count twice
                 if is_sound:
                     self.damage.stamps.add(
                         self.last_stamp or 0 if packet.pts is None else packet.pts
                     )
                 continue
+            arrivals.note(packet, frames)
             for frame in frames:
                 if is_sound := is_sound or frame.key_frame:
                     if frame.is_corrupt:
@@ -258,8 +262,8 @@ class StreamReader:
         if not self.damage.needs_all_tracks:
             read_only(container, stream)
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        # Or HEVC drops, in silence, every frame that leans on a lost one.
-        stream.codec_context.flags |= av.codec.context.Flags.output_corrupt
+        if self._codec in _DROP_IN_SILENCE:
+            stream.codec_context.flags |= av.codec.context.Flags.output_corrupt
         return stream
 
     def _demux(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
