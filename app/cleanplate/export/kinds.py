@@ -84,7 +84,7 @@ _CUTOUT_PICTURES = Kind(
     "cutout-png",
     "cutout-png",
     "Cut-out pictures",
-    "What moves, with transparency, as one picture for each frame",
+    "The same, as a picture for each frame",
     _sequence(lambda: writers.foreground_pictures, "PNG", alpha=True),
     form="PNG",
 )

@@ -66,11 +66,8 @@ def _measured(pictures: Sequence[Picture], fills_range: bool) -> PictureFormat:
     black, white = min(s.whole[0] for s in spreads), max(s.whole[1] for s in spreads)
     working = _working_levels(spreads, format.contrast)
     # A photograph already looks right: it fills much of the range, and seldom is deep and grey.
-    is_grey, is_deep, is_dim = (
-        format.layout == "grey",
-        format.bits == 16,
-        white < _DIM * format.levels[1],
-    )
+    is_grey, is_deep = format.layout == "grey", format.bits == 16
+    is_dim = white < _DIM * format.levels[1]
     is_offset = bool(format.coding and format.coding.offset)
     if not fills_range and (is_offset or is_grey + is_deep + is_dim > 1):
         levels = (int(black), int(white)) if white > black else (0, max(int(white), 1))

@@ -13,7 +13,7 @@ import tifffile
 from PIL import Image
 
 from cleanplate.core.errors import CleanplateError
-from cleanplate.media import open_source
+from cleanplate.media import open_source, read_picture
 from cleanplate.media.stills.images import read_header, read_still
 
 RED = np.full((32, 48, 3), (200, 60, 50), np.uint8)
@@ -124,3 +124,16 @@ def test_raw_photos_are_developed_alike_or_the_extra_is_named(tmp_path, monkeypa
         Image.fromarray(RED).save(tmp_path / f"{name}.jpg")
     with open_source(tmp_path) as source:
         assert source.frame_count_hint == 2
+
+
+def test_a_photo_and_linear_light_can_stand_in_for_each_other(tmp_path):
+    light = np.float32(((RED / 255 + 0.055) / 1.055) ** 2.4)
+    (tmp_path / "shot").mkdir()
+    for name in "12":
+        OpenEXR.File({}, {"RGB": light}).write(str(tmp_path / "shot" / f"{name}.exr"))
+    cv2.imwrite(str(tmp_path / "deep.png"), RED[..., ::-1] * np.uint16(257))
+    for clip in (tmp_path / "shot", [RED] * 2, [RED * np.uint16(257)] * 2):
+        for still in ("deep.png", "shot/1.exr"):
+            with open_source(clip) as source:
+                shown = read_picture(tmp_path / still, source.format).to_display()
+            assert abs(shown - RED.astype(int)).max() <= 1

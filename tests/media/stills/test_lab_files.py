@@ -106,6 +106,8 @@ def test_channels_in_separate_stacks_are_colours(tmp_path):
     for channel in range(2):
         stack(tmp_path / f"C{channel + 1}-cells.tif", TWO_CHANNELS[..., channel])
     assert np.array_equal(read_stills(tmp_path)[0], TWO_CHANNELS)
+    stack(tmp_path / "C1-cells.tif", DEEP[:5])
+    assert read_stills(tmp_path)[1][-1].endswith("C2-cells.tif.")
 
 
 @pytest.mark.parametrize("pattern", ["C{:04}.tif", "ch1_{}.tif", "cell_z{:02}.tif"])

@@ -123,15 +123,16 @@ class ExportDialog(QDialog):
             box.setToolTip(wording.as_tooltip(kind.file_name(self._clip.path.stem)))
             box.setChecked(bool(chosen))
             box.toggled.connect(self._refresh)
-            heading = [self._form_choice(kind, forms, chosen)] if len(forms) > 1 else []
-            about = row(25, label(kind.description, "muted"), spacing=0)
-            entry = column(row(box, STRETCH, *heading), about, spacing=1)
+            words = column(box, row(25, label(kind.description, "muted"), spacing=0), spacing=1)
+            choices = [self._form_choice(kind, forms, chosen)] if len(forms) > 1 else []
+            entry = row(words, STRETCH, *choices)
             grid.addLayout(entry, place % rows, place // rows)
         return grid
 
     def _form_choice(self, kind: Kind, forms: dict[str, str], chosen: str | None) -> QComboBox:
         tip = "ProRes and pictures keep the source's depth and colour."
         choice = self.forms[kind.name] = controls.choice(f"Format of {kind.title}", tip, forms)
+        choice.setMinimumContentsLength(max(map(len, forms.values())))
         choice.setCurrentIndex(choice.findData(chosen or kind.name))
         choice.activated.connect(lambda: self.kinds[kind.name].setChecked(True))
         choice.currentIndexChanged.connect(self._refresh)

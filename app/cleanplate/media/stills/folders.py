@@ -57,12 +57,7 @@ class FileSeries(Series):
         self._starts = [0, *accumulate(map(self._length, self._moments))]
         if len(self) < 2 and self._left_out:
             raise CleanplateError(f"{path.name} has no two readable photos of the same shape.")
-        used = chain(*self._moments)
-        self.files = [
-            f
-            for file in used
-            for f in (self._stacks[file].files if file in self._stacks else [file])
-        ]
+        self.files = [part for file in chain(*self._moments) for part in self._parts(file)]
         self.recording = header.recording
         if len(self) == len(self._moments):
             self.numbers = names.frame_numbers([moment[0] for moment in self._moments])
@@ -78,9 +73,8 @@ class FileSeries(Series):
             self._stacks[file].read(page) if file in self._stacks else read_still(file)
             for file in self.files_at(index)
         ]
-        if len({channel.shape[:2] for channel in channels}) > 1 or not self._fits(
-            channels[0].shape[1::-1]
-        ):
+        size, *others = {channel.shape[1::-1] for channel in channels}
+        if others or not self._fits(size):
             raise UnreadableImage(f"{self.files_at(index)[0].name} has another shape.")
         return as_colours(channels)
 
@@ -96,13 +90,20 @@ class FileSeries(Series):
             else:
                 left_out.add(file)
         channels, firsts = self._moments[0], [moment[0] for moment in self._moments]
+        joined = firsts if 1 < len(firsts) < len(self) else []
+        longer = [
+            f
+            for m in self._moments
+            if m[0] in pages
+            for f in m
+            if self._length([f]) > self._length(m)
+        ]
         lists = {
             f"Left out of {name}, as unreadable or of another shape": left_out,
             f"Left out of {name}, as further slices or channels, or as lacking one": self._spare,
             f"Taken as the channels of one picture, like all of {name}": channels[1:] and channels,
-            f"The stacks of {name} were joined as one recording": firsts
-            if 1 < len(firsts) < len(self)
-            else [],
+            f"Cut to the length of the shortest channel in {name}": longer,
+            f"The stacks of {name} were joined as one recording": joined,
         }
         notes = [f"{words}: {_listed(files)}." for words, files in lists.items() if files]
         for file, stack in self._stacks.items():
@@ -134,6 +135,9 @@ class FileSeries(Series):
         used = set(chain(*moments))
         self._spare = [file for file in files if file not in used]
         return moments
+
+    def _parts(self, file: Path) -> Sequence[Path]:
+        return self._stacks[file].files if file in self._stacks else [file]
 
     def _length(self, moment: list[Path]) -> int:
         return min(len(self._stacks[file]) if file in self._stacks else 1 for file in moment)

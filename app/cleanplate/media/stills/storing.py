@@ -35,15 +35,11 @@ def picture_in(
     old = picture.format
     if old.bits == format.bits and LIGHT in (old.coding, coding) and (is_unsigned or not coding):
         # Between a photo's values and the codes of light, which `fit` would take for the same.
-        picture = Picture.from_array(
-            relevelled(picture.to_own_array(), old.levels, format.levels, 16)
-        )
-    if (old.plane_shapes, old.layout, old.bits) == (
-        format.plane_shapes,
-        format.layout,
-        format.bits,
-    ) and not format.colour.needs_converting:
-        return Picture(picture.planes, format)
+        values = relevelled(picture.to_own_array(), old.levels, format.levels, 16)
+        picture = Picture.from_array(values)
+    is_alike = (old.layout, old.bits, old.colour) == (format.layout, format.bits, format.colour)
+    if is_alike and old.plane_shapes == format.plane_shapes:
+        return Picture(picture.planes, format)  # spares two copies
     return fit(picture, format, cover=cover)
 
 
