@@ -25,6 +25,7 @@ CLIPS = {
     "black row": with_patch(GREY + 60_000, np.s_[:1, :], 0),
     "black border": with_patch(GREY + 8000, BORDER, 0),
     "cosmic rays": GREY + np.uint16(50_000) * (NOISE > 5),
+    "sixteen bits of colour": FRAMES * np.uint16(257),
     "twelve bits of sixteen": FRAMES * np.uint16(16),
     "dim": (GREY // 14 + 3).astype(np.uint8),
     "dim with a lamp": with_patch((GREY // 14 + 3).astype(np.uint8), SPOT, 255),

@@ -59,12 +59,11 @@ def proxy_of(picture: Picture, shape: Shape) -> np.ndarray:
     format = picture.format
     proxy = np.empty((3, *shape), np.float32)
     proxy[len(picture.planes) :] = 0
-    colours = to_proxy_colours(format)
-    gain = np.float32(1) if format.layout == "rgb" else colours[0, 0]
+    gain = np.float32(255 / format.contrast)
     for out, plane, zero in zip(proxy, picture.planes, format.black, strict=False):
         side = _block_side(plane.shape, shape)
         out[:] = resized(_block_means(read_only(plane), side, np.float32(zero), gain), shape)
-    return np.einsum("ck,khw->chw", colours, proxy) if format.layout == "rgb" else proxy
+    return np.einsum("ck,khw->chw", _RGB_TO_PROXY, proxy) if format.layout == "rgb" else proxy
 
 
 @cache
