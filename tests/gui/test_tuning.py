@@ -104,6 +104,7 @@ def test_every_setting_can_be_changed_in_the_window(user, tmp_path):
     for field in *(slider.number for slider in side.sliders.values()), side.rank:
         type_into(field, "3")
     type_into(side.solver_size, "32")
+    type_into(side.frame_rate, "24")
     type_into(side.time_range.start, "0,5")
     type_into(side.time_range.end, "0:03.5")
     side.keep_shadows.click()

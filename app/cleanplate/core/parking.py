@@ -47,5 +47,5 @@ class ParkedPicture(Picture):
         vars(self).update(format=format, _parked=Parked(planes))
 
     @property
-    def planes(self) -> tuple[np.ndarray, ...]:  # type: ignore[override]
+    def planes(self) -> tuple[np.ndarray, ...]:
         return tuple(np.asarray(self._parked))

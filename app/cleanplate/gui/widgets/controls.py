@@ -152,7 +152,8 @@ def whole_number(setting: Definition) -> QSpinBox:
 
 def frame_rate(setting: Definition) -> QDoubleSpinBox:
     """0 stands for None."""
-    box = QDoubleSpinBox(decimals=3, maximum=100_000, specialValueText="Automatic")
+    box = QDoubleSpinBox(decimals=3, maximum=100_000)
+    box.setSpecialValueText("Automatic")
     return _typed(box, setting.title, setting.description)
 
 
