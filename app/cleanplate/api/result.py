@@ -84,9 +84,8 @@ class Separation:
             return
         renderer, settings = self._renderer, self.settings
         # Two stages share the cores. More threads than cores would only queue for Python's lock.
-        threads = min(
-            (usable_cores() + 1) // 2, 1 if is_huge(self.format.pixels) else _MOST_THREADS
-        )
+        most = 0 if is_huge(self.format.pixels) else _MOST_THREADS
+        threads = min((usable_cores() + 1) // 2, most)
         bundle = bundle_for(self.format.pixels)
         indices = self._with_neighbours(start, len(self))
 

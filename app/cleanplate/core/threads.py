@@ -67,7 +67,10 @@ def in_background_unless_huge[Item](
 def mapped_ahead[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int, bundle: int = 1
 ) -> Generator[Result]:
-    """Like `map`, with the next few results worked out meanwhile."""
+    """Like `map`, with the next few results worked out meanwhile, if there are any threads."""
+    if not threads:
+        yield from map(work, items)
+        return
     pending: deque[Future[list[Result]]] = deque()
     with _pool(threads) as pool:
         for gathered in batched(items, bundle, strict=False):
