@@ -11,7 +11,9 @@ import tifffile
 
 import cleanplate
 from cleanplate import Settings
+from cleanplate.core.picture import PictureFormat
 from cleanplate.media.encode import stack
+from cleanplate.media.encode.video import VideoWriter, prores
 from media_files import RATE, SAMPLE_RATE, passing_square, read_planes, write_planes, write_video
 
 SCENE, FRAMES, MASKS = passing_square(12)
@@ -175,3 +177,14 @@ def test_the_difference_of_fractions_is_in_their_units_and_not_clipped(tmp_path,
     values[frame, 8:16, 8:16] = flash
     difference = tifffile.imread(exported(values, tmp_path, "difference")["difference"])
     assert np.allclose(difference, values - 100, rtol=1e-6, atol=1)
+
+
+def test_prores_takes_alpha_at_the_size_of_photos(tmp_path):
+    format = PictureFormat(4200, 4000, "yuv420")
+    planes = [np.full(shape, 100, np.uint8) for shape in (*format.plane_shapes, (4000, 4200))]
+    with VideoWriter(
+        tmp_path / "a.mov", format, [Fraction(0)], prores(format, 2, alpha=True)
+    ) as video:
+        video.write(planes)
+    luma, *_, alpha = read_planes(tmp_path / "a.mov")[1]
+    assert (luma[-1, -1] / 16, alpha[-1, -1] / 16) == pytest.approx((100, 100), abs=0.6)

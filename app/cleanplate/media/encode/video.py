@@ -25,6 +25,8 @@ from cleanplate.media.source import MAX_SIDE, Source
 
 _MATRICES, _LIMITED_RANGE = {"bt709": 1, "bt601": 6, "bt2020": 9}, 1  # FFmpeg's numbers
 _PRORES_TRANSFER_AT = 23  # in a frame's header
+_MOST_PIXELS_WITH_ALPHA = 16_000_000  # past it, a count of bits overflows in the quicker encoder
+_LAMBDA = 118  # FFmpeg's units in a step of the quantiser
 _MOST_THREADS = 8  # each holds several frames
 
 
@@ -56,12 +58,15 @@ def h264(quality: str, cores: int) -> Encoding:
 
 def _frame_by_frame(encoding: Encoding) -> Encoding:
     """x264 would hold dozens of frames, which at the size of photos is gigabytes."""
-    options = encoding.options | {"tune": "zerolatency", "refs": "1"}
+    options = encoding.options | {"tune": "zerolatency", "refs": "1", "subq": "0"}
     return replace(encoding, options=options, thread_type="SLICE")
 
 
 def prores(format: PictureFormat, cores: int, *, alpha: bool = False) -> Encoding:
     """422 HQ, or 4444 for alpha and for full chroma. Each has one quality."""
+    if alpha and format.pixels > _MOST_PIXELS_WITH_ALPHA:
+        options = {"profile": "4", "global_quality": str(2 * _LAMBDA)}  # a fixed quantiser is quick
+        return Encoding("mov", "prores_ks", "yuva444p10le", options, cores, "SLICE")
     if alpha or format.layout == "yuv444":
         pixels = "yuva444p10le" if alpha else "yuv444p10le"
         return Encoding("mov", "prores", pixels, {"profile": "4"}, cores)
@@ -173,7 +178,8 @@ class VideoWriter:
         codec.sample_aspect_ratio = 1
         _tag_colours(codec, self._format)
         codec.thread_type = self._encoding.thread_type
-        codec.thread_count = min(self._encoding.threads, _MOST_THREADS)
+        is_single = self._encoding.thread_type == "FRAME" and is_huge(self._format.pixels)
+        codec.thread_count = 1 if is_single else min(self._encoding.threads, _MOST_THREADS)
 
     def _frame(self, planes: Sequence[np.ndarray]) -> av.VideoFrame:
         if self._encoding.pixels == "yuv420p":
