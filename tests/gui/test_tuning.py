@@ -71,7 +71,7 @@ def test_in_and_out_choose_exactly_those_frames_and_keep_the_timeline(user):
     user.press("I")
     user.player.seek(58)
     user.press("O")
-    user.settle()
+    assert user.clip.state is State.READY  # with no new solve
     sequence = user.clip.sequence
     assert [time * RATE for time in sequence.separation.times] == list(range(7, 59))
     assert len(sequence) == FRAMES and user.player.position == 58

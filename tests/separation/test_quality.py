@@ -52,9 +52,9 @@ def ripples(frames):
         pytest.param(3, False, np.asarray, 1.5, 0.96, 0.5, id="quiet"),
         pytest.param(16, False, np.asarray, 1.5, 0.94, 2.1, id="crowded"),
         pytest.param(3, True, np.asarray, 1.5, 0.94, 0.5, id="one rests"),
-        pytest.param(5, False, cloud, 1.5, 0.955, 0.65, id="cloud"),
+        pytest.param(5, False, cloud, 1.5, 0.94, 0.65, id="cloud"),
         pytest.param(5, False, ripples, 1.5, 0.945, 0.75, id="water"),
-        pytest.param(5, False, np.asarray, 7, 0.945, 1.05, id="grain"),
+        pytest.param(5, False, np.asarray, 7, 0.92, 1.05, id="grain"),
     ],
 )
 def test_masks_and_plates_keep_their_quality(

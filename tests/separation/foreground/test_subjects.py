@@ -124,3 +124,31 @@ def test_the_only_textured_thing_on_a_blank_ground_is_not_taken_for_the_scene(tm
     result = separated(tmp_path, frames)
     assert f_measure(masks_of(result), truth) > 0.97
     assert not result._scene.moves
+
+
+def walker(x):
+    """Masks of a head, a shirt, legs, and a long shadow from the feet."""
+    head, shirt, legs, shadow = np.zeros((4, HEIGHT, WIDTH), np.uint8)
+    cv2.circle(head, (x, 18), 7, 1, -1)
+    cv2.rectangle(shirt, (x - 12, 26), (x + 12, 58), 1, -1)
+    cv2.rectangle(legs, (x - 8, 59), (x + 8, 90), 1, -1)
+    cv2.line(shadow, (x + 6, 90), (x + 60, 108), 1, 10)
+    return head > 0, shirt > 0, legs > 0, shadow > legs
+
+
+def test_a_grey_shirt_stays_and_a_long_hard_shadow_goes(tmp_path):
+    head, shirt, legs, shadow = np.stack([walker(x) for x in range(15, 135, 4)], axis=1)
+    frames = painted(np.full(3, 190.0), shadow, [75] * 3)
+    for part, colour in (head, (190, 130, 100)), (shirt, [130] * 3), (legs, (20, 30, 90)):
+        frames = painted(frames, part, colour)
+    found = masks_of(separated(tmp_path, frames))
+    assert found[shirt].mean() > 0.97 and found[legs].mean() > 0.97
+    assert found[shadow].mean() < 0.2
+
+
+def test_a_place_that_one_photo_alone_shows_empty_comes_from_that_photo(tmp_path):
+    """Dark coats cover it in all the others, and are more like each other than like the scene."""
+    for index, (x, y) in enumerate([(70, 55), (90, 65), (80, 45), (20, 100), (75, 70), (88, 50)]):
+        photo = painted(scenery(), disc(x, y, 26), [25 + index] * 3)
+        cv2.imwrite(str(tmp_path / f"{index}.png"), photo[..., ::-1].round().astype(np.uint8))
+    assert error(cleanplate.separate(tmp_path).plate, scenery()).max() < 12

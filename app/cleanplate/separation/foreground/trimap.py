@@ -25,7 +25,7 @@ _BIN = 4  # pixels of a proxy, in which the subject's colours are gathered
 _FAR_BINS, _FAR_WEIGHT = (9, 9), 0.3
 # The variance of F, for brightness and for colour: so many times that nearby, plus a floor.
 _SPREAD, _VARIANCE_FLOORS = f32(3), (f32(300), f32(10))
-_GRAIN_FLOORS = f32(9), f32(4)  # added to the variance of the noise
+_GRAIN_FLOORS = f32(9), f32(9)  # added to the variance of the noise
 _MASK_WEIGHT = f32(10)  # for a picture of a proxy's size; a larger one knows better
 _MOST_ENLARGEMENT = 3  # past which it knows no better
 _FIRMER_INSIDE, _FIRMER_OUTSIDE = f32(0.04), f32(0.3)  # for each squared pixel from the edge

@@ -17,10 +17,10 @@ from cleanplate.separation.proxy import resized
 
 _CELL = 3  # pixels of a proxy that take one picture
 _PATCH = 7, 7  # pixels of a proxy over which edges are compared
-_FAINT = 4  # squared grey levels a pixel: an edge that counts half
+_FAINT, _OUTLINE = 4, 200  # squared grey levels a pixel, at which each counts half
 _SHARED = 0.4  # likeness of two pictures' edges, from which they speak for the scene
 _UNLIKE = 30  # grey levels at which two pictures are plainly different
-_LONELY, _SEAM, _UNSEEN = 0.1, 2, 100  # costs for a cell, against 1 for an edge of its own
+_UNMATCHED, _SEAM, _UNSEEN = 0.03, 2, 100  # costs for a cell, against 1 for an edge of its own
 _SWEEPS = 6
 
 
@@ -38,10 +38,13 @@ def montage(proxies: Sequence[np.ndarray], hidden: np.ndarray) -> np.ndarray:
         likeness[[i, j]] = np.maximum(likeness[[i, j]], alike)
         gap = resized(distance(proxies[i], proxies[j]), cells) / _UNLIKE
         apart[..., i, j] = apart[..., j, i] = np.minimum(gap, 1) ** 2
-    strength = np.stack([resized(e / (e + _FAINT), cells) for e in energy])
+    edges = np.stack([resized(plane, cells) for plane in energy])
+    lonely = (1 - likeness / _SHARED).clip(-1)
+    # Faint texture proves the scene if it is shared, but it takes an outline to prove a subject.
+    strength = edges / (edges + np.where(lonely > 0, np.float32(_OUTLINE), np.float32(_FAINT)))
     unseen = np.stack([resized(mask.astype(np.float32), cells) for mask in hidden])
-    costs = np.moveaxis(strength * (1 - likeness / _SHARED).clip(-1) + _UNSEEN * unseen, 0, -1)
-    costs = costs + _LONELY * (apart + np.eye(count, dtype=np.float32)).min(axis=-1)
+    costs = np.moveaxis(strength * lonely + _UNSEEN * unseen, 0, -1)
+    costs = costs + _UNMATCHED * (apart + np.eye(count, dtype=np.float32)).min(axis=-1)
     chosen = _cheapest(np.ascontiguousarray(costs), _SEAM * apart)
     chosen = cv2.resize(chosen, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     return np.take_along_axis(np.stack(proxies), chosen[None, None].astype(int), axis=0)[0]
