@@ -177,7 +177,7 @@ def test_a_blank_stretch_and_an_unused_background_are_noted_with_their_times(tmp
     frames = [view(130 + 8 * i, world=WORLD + wall * (120 - WORLD)) for i in range(75)]
     cv2.imwrite(tmp_path / "empty.png", frames[0].astype(np.uint8))
     lost, unused = separated(tmp_path, frames, background_image=tmp_path / "empty.png").notes
-    assert re.search(r"too blank or blurred to follow the camera from 0:01\.\d to 0:0[12]", lost)
+    assert re.search(r"or restless to follow the camera from 0:01\.\d to 0:0[12]", lost)
     assert "the camera moves from 0:00.0 to 0:03.0" in unused
 
 

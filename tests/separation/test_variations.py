@@ -130,3 +130,15 @@ def test_a_swarm_of_small_subjects_is_found_and_the_camera_stays(tmp_path):
     truth = np.stack([np.roll(swarm, 3 * index, axis=1) for index in range(24)]) > 0
     result = separated(tmp_path, [painted(ground, mask, (220, 200, 190)) for mask in truth])
     assert f_measure(masks_of(result), truth) > 0.85
+
+
+def test_what_a_creeping_subject_never_uncovers_is_filled_in(tmp_path):
+    size = 180, 240
+    ground, clothes = scenery(size=size), 3 * scenery(3, size, base=(170, 90, 80)) - 220
+    truth = np.stack([disc(100 + index, 90, 45, size) for index in range(40)])
+    frames = np.where(truth[..., None], [np.roll(clothes, x, 1) for x in range(40)], ground)
+    result = separated(tmp_path, frames)
+    assert f_measure(masks_of(result), truth) > 0.9
+    never_seen = truth.all(axis=0)
+    assert np.abs(frames[20] - ground)[never_seen].mean() > 80
+    assert np.abs(result.plate - ground)[never_seen].mean() < 25

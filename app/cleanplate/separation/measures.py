@@ -2,14 +2,12 @@
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from cleanplate.core.kernels import kernel
 
 BRIGHTER, DARKER, COLOUR = range(3)  # the planes of noise, in grey levels of deviation
-_WOBBLE = 0.04, 0.15  # of an edge's height
-_STRONGEST, _WORST_WOBBLE = 0.95, 10  # a quantile of the edges; times their usual trembling
-MEAN_TO_DEVIATION = 1.25  # of the absolute value, for a normal distribution
+MOST_WOBBLE = 0.15  # of an edge's height
+_MEAN_TO_DEVIATION = 1.25  # of the absolute value, for a normal distribution
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -29,12 +27,9 @@ def edge_strength(proxy: np.ndarray) -> np.ndarray:
     return brightness + blue + red
 
 
-def with_wobble(noise: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """More noise along the background's edges, by how much the strongest are seen to tremble."""
-    edges = edge_strength(background)
-    some, trembling = edges[::2, ::2] + 1, noise[BRIGHTER, ::2, ::2]
-    usual = np.median((trembling / some)[some >= np.quantile(some, _STRONGEST)])
-    wobble = edges * np.float32(np.clip(_WORST_WOBBLE * usual, *_WOBBLE))
+def with_wobble(noise: np.ndarray, edges: np.ndarray, share: float = MOST_WOBBLE) -> np.ndarray:
+    """More noise along the background's edges, which a camera shakes and a codec garbles."""
+    wobble = edges * np.float32(share)
     return np.stack([*(cv2.magnitude(side, wobble) for side in noise[:COLOUR]), noise[COLOUR]])
 
 
@@ -52,7 +47,7 @@ class Spread:
 
     def noise(self) -> np.ndarray:
         brightness, colour, count = (cv2.blur(plane, (3, 3)) for plane in self._sums)
-        scale = MEAN_TO_DEVIATION / np.maximum(count, 1)
+        scale = _MEAN_TO_DEVIATION / np.maximum(count, 1)
         return np.stack([brightness, brightness, colour / 2]) * scale
 
 
@@ -80,10 +75,3 @@ def shrunk(image: np.ndarray, pixels: int = 1) -> np.ndarray:
 def local_range(image: np.ndarray) -> np.ndarray:
     """The highest value around each pixel, less the lowest."""
     return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SQUARE)
-
-
-def local_quantile(plane: np.ndarray, window: tuple[int, int], share: float) -> np.ndarray:
-    padded = np.pad(plane, [(side // 2,) * 2 for side in window], "symmetric")
-    values = sliding_window_view(padded, window).reshape(*plane.shape, -1)
-    rank = int(share * values.shape[-1])
-    return np.partition(values, rank)[..., rank].copy()

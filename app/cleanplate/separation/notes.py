@@ -10,7 +10,7 @@ _MOST_LISTED = 5
 
 def lost_notes(name: str, times: Sequence[Fraction]) -> list[str]:
     stretches = [pair for pair in _stretches(times) if pair[1] - pair[0] >= _SHORTEST_LOSS]
-    cause = "the picture is too blank or blurred to follow the camera"
+    cause = "the picture is too blank, blurred or restless to follow the camera"
     return [f"In {name} {cause} {_listed(stretches)}; the result there is unreliable."] * bool(
         stretches
     )

@@ -8,7 +8,7 @@ from cleanplate.core.job import Job
 from cleanplate.core.picture import Picture
 from cleanplate.core.settings import Settings
 from cleanplate.core.threads import each
-from cleanplate.separation.background.basis import PlaneBasis, combined
+from cleanplate.separation.background.basis import PlaneBasis
 from cleanplate.separation.background.initialization.even_light import evenly_lit
 from cleanplate.separation.background.initialization.guess import initialize, settled
 from cleanplate.separation.background.lift import lift
@@ -17,7 +17,7 @@ from cleanplate.separation.background.model import Canvas, Model
 from cleanplate.separation.background.refine import Refined, refine
 from cleanplate.separation.background.samples import Samples, samples_of
 from cleanplate.separation.background.solve import MOST_RANK, Solution, matrix_of, solve, with_tint
-from cleanplate.separation.measures import with_wobble
+from cleanplate.separation.measures import edge_strength, with_wobble
 from cleanplate.separation.proxy import proxy_of, proxy_shape, resized_proxy, to_proxy_colours
 from cleanplate.separation.shots.stretches import Steady
 from rpca_core.parallel import serial_blas
@@ -48,7 +48,7 @@ def fit(
     job.report("Drawing the background at full size", _LIFT_AT)
     if given:
         coefficients, typical = light.gain[:, None], np.ones(1, np.float32)
-        proxy_basis = initial[None]
+        proxy_basis, noise = initial[None], with_wobble(noise, edge_strength(initial))
         basis = tuple(
             PlaneBasis.of(
                 camera.to_canvas(plane - np.float32(zero), camera.typical)[None], zero, format.dtype
@@ -64,7 +64,6 @@ def fit(
         basis = _lift_pictures(samples, pictures, known, refined, job)
 
     held = _held(coefficients[:count], proxy_basis)
-    noise = with_wobble(noise, combined(typical, proxy_basis))
     canvas = Canvas(camera, held, proxy_basis, noise, solution, samples.boost)
     return Model(format, canvas, typical, basis)
 
@@ -75,9 +74,8 @@ def fit_canvas(samples: Samples, rank: int | None, job: Job) -> tuple[Canvas, np
     light, solution = _solve(samples, initial, noise, rank, job, _MOST_RANK_IN_MOTION)
     coefficients = with_tint(solution.coefficients, light.tint)
     refined = refine(samples, coefficients[samples.indices], initial, noise, light, job)
-    noise = with_wobble(refined.noise, combined(np.median(coefficients, axis=0), refined.basis))
     witnesses = (refined.visible & ~samples.hidden).sum(axis=0, dtype=np.uint8)
-    return Canvas(samples.camera, coefficients, refined.basis, noise, solution), witnesses
+    return Canvas(samples.camera, coefficients, refined.basis, refined.noise, solution), witnesses
 
 
 def _initialization(

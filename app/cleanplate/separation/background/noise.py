@@ -6,21 +6,25 @@ import numpy as np
 from cleanplate.separation.background.basis import combined
 from cleanplate.separation.measures import (
     BRIGHTER,
+    COLOUR,
     DARKER,
-    MEAN_TO_DEVIATION,
+    MOST_WOBBLE,
     Spread,
-    local_quantile,
+    edge_strength,
+    with_wobble,
 )
 from cleanplate.separation.proxy import resized
 
-_STRIDE = 4  # pixels of a proxy, at which neighbourhoods are summed up
-_AROUND = 17  # of those, across a neighbourhood
-_LEEWAY = 1.2  # times the noise that the neighbourhood or the calmest moments vouch for
+_STRIDE = 4  # pixels of a proxy, over which residuals are averaged
+_LANE = np.ones((15, 15), np.uint8)  # pixels of a proxy
+_LEEWAY = 1.5  # times the noise that the surroundings or the calmest moments vouch for
 _CALM, _EXTREME = 0.1, 0.92  # quantiles over the samples
+_STRONGEST, _MOST = 0.95, 0.75  # quantiles of the edges, and of how far those tremble
+_WORST_WOBBLE, _LEAST_WOBBLE = 6, 0.04  # times that; and a share of an edge's height
 _RESTLESS = 0.4, 1  # grey levels of swell, between which a scene goes from calm to restless
 _CROWDED = 0.25, 0.4  # shares of the time that a row is seen, from a crowd to none
 _GRAIN_LEFT = 0.17  # share of the noise
-_CRESTS = 2  # times the median along a row
+_CRESTS = 2.5  # times what two thirds of a row reach
 _MOST_GROWTH = 5  # times
 
 
@@ -31,22 +35,28 @@ def noise_of(
     spread, shape = Spread(proxies[0]), proxies.shape[2:]
     coarse = max(shape[0] // _STRIDE, 1), max(shape[1] // _STRIDE, 1)
     residuals, sizes = np.empty((2, len(proxies), *coarse), np.float32)
+    edges = edge_strength(combined(np.median(coefficients, axis=0), basis))
+    strongest, trembling = np.flatnonzero(edges >= np.quantile(edges[::2, ::2], _STRONGEST)), []
     for at, (proxy, weights) in enumerate(zip(proxies, coefficients, strict=True)):
         background = combined(weights, basis)
         spread.add(proxy, background, visible[at])
         residual = proxy[0] - background[0]
-        residuals[at] = resized(residual, coarse)
-        sizes[at] = resized(np.abs(residual), coarse)
-    noise = spread.noise()
-
-    # A faint, slow subject passes for noise, but only in its own place and not all of the time.
-    around = local_quantile(resized(noise[BRIGHTER], coarse), (_AROUND, _AROUND), 0.5)
-    calmest = MEAN_TO_DEVIATION * np.quantile(sizes, _CALM, axis=0).astype(np.float32)
-    own = np.minimum(
-        noise[BRIGHTER], _LEEWAY * cv2.resize(np.maximum(around, calmest), shape[::-1])
+        trembling.append(np.abs(residual.take(strongest)) / (edges.take(strongest) + 1))
+        residuals[at], sizes[at] = resized(residual, coarse), resized(np.abs(residual), coarse)
+    wobble = _WORST_WOBBLE * np.quantile(np.quantile(trembling, _MOST, axis=1), _MOST)
+    noise = with_wobble(
+        _without_lanes(spread.noise(), sizes), edges, np.clip(wobble, _LEAST_WOBBLE, MOST_WOBBLE)
     )
-    noise[BRIGHTER] = noise[DARKER] = own
     return noise, _with_waves(noise, residuals, visible)
+
+
+def _without_lanes(noise: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Small, faint subjects pass for noise, but in a narrow lane and not all of the time."""
+    broad = cv2.morphologyEx(noise[BRIGHTER], cv2.MORPH_OPEN, _LANE)
+    calmest = np.quantile(sizes, _CALM, axis=0).astype(np.float32)
+    most = _LEEWAY * np.maximum(broad, cv2.resize(calmest, broad.shape[::-1]))
+    noise[:COLOUR] = np.minimum(noise[BRIGHTER], most)
+    return noise
 
 
 def _with_waves(noise: np.ndarray, residuals: np.ndarray, visible: np.ndarray) -> np.ndarray:
@@ -62,6 +72,6 @@ def _with_waves(noise: np.ndarray, residuals: np.ndarray, visible: np.ndarray) -
     restless = np.interp(swell, _RESTLESS, (0, 1)).astype(np.float32)
     restless *= by_row(np.interp(visible.mean(axis=(0, 2)), _CROWDED, (0, 1)))
     for side, sign in (BRIGHTER, 1), (DARKER, -1):
-        waves = np.quantile(np.median(sign * residuals, axis=2), _EXTREME, axis=0)
+        waves = np.quantile(np.quantile(sign * residuals, 1 / 3, axis=2), _EXTREME, axis=0)
         noise[side] = np.clip(_CRESTS * by_row(waves), own, own * (1 + _MOST_GROWTH * restless))
     return noise

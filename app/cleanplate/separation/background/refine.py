@@ -14,7 +14,7 @@ from cleanplate.separation.background.light import Light
 from cleanplate.separation.background.noise import noise_of
 from cleanplate.separation.background.samples import Samples
 from cleanplate.separation.foreground.labelling import covered, without_light
-from cleanplate.separation.measures import grown, with_wobble
+from cleanplate.separation.measures import edge_strength, grown, with_wobble
 
 _SPECK = 5  # pixels of a proxy; a smaller suspect must stand out more
 _SPECK_NOISE = 2  # times
@@ -43,7 +43,7 @@ def refine(
     """Lift without what differs from the initialization, then without what differs from that."""
     proxies = samples.proxies
     gains = light.gain[samples.indices]
-    speck_noise = _SPECK_NOISE * with_wobble(initial_noise, initial)
+    speck_noise = _SPECK_NOISE * with_wobble(initial_noise, edge_strength(initial))
 
     prior = np.zeros((coefficients.shape[1], *initial.shape), np.float32)
     mixed = np.linalg.pinv(coefficients).astype(np.float32)
@@ -68,8 +68,7 @@ def refine(
         grain, noise = noise_of(proxies, coefficients, basis, visible)
         return Refined(basis, noise, visible, prior), grain
 
-    first, grain = lift_without(each(job, suspects, samples.indices, proxies))
-    noise = with_wobble(grain, initial)
+    first, noise = lift_without(each(job, suspects, samples.indices, proxies))
 
     def find_covered(proxy: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return covered(proxy, combined(weights, first.basis), noise)

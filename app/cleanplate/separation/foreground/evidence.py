@@ -100,7 +100,9 @@ def _weigh(
             distance = standing_out / np.sqrt(variance + _DETAIL_FLOOR**2)
             excess = keenness * distance / _DETAIL_DEVIATIONS - f32(1)
             detail[y, x] = min(_DETAIL_SLOPE * excess, _MOST_FOR_DETAIL)
-            texture[y, x] = np.int32(f32(255) * min(max(distance / _DETAIL_DEVIATIONS, 0), 1))
+            # What counts on its own makes no patch, or near specks would run together.
+            share = min(max(distance / _DETAIL_DEVIATIONS, f32(0)), f32(1))
+            texture[y, x] = np.int32(f32(255) * (share if excess < 0 else f32(0.5)))
     return plain, detail, texture
 
 

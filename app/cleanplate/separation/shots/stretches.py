@@ -22,6 +22,7 @@ from cleanplate.separation.registration.camera import (
 )
 from cleanplate.separation.registration.odometry.odometry import Fix
 from cleanplate.separation.registration.poses import CORNERS, STILL, mapped, travel
+from cleanplate.separation.shots.recurrence import lacks_a_steady_scene
 from cleanplate.separation.shots.scan import SHAKE, Window
 lazy from cleanplate.separation.registration.adjustment import adjusted
 lazy from cleanplate.separation.registration.parallax import MOST_MISFIT, misfit
@@ -129,7 +130,7 @@ def _steady(window: Window, job: Job) -> Steady | None:
     if not window.samples:
         return None
     if (poses == poses[0]).all():
-        return _still(window)
+        return _unmoved(window)
     is_short = len(window) < LONG_REST
     if is_short and travel(np.linalg.solve(poses[0], poses)).max() > SHAKE:
         return None
@@ -139,10 +140,14 @@ def _steady(window: Window, job: Job) -> Steady | None:
     poses = adjusted(poses, samples, job)
     camera = camera_for(poses, samples)
     if isinstance(camera, StillCamera):
-        return _still(window)
+        return _unmoved(window)
     # In a short window the canvas alone would miss a slow subject.
     is_steady = not (is_short and _wanders(poses)) and misfit(poses, samples) <= MOST_MISFIT
     return Steady(window, camera, poses) if is_steady else None
+
+
+def _unmoved(window: Window) -> Steady | None:
+    return None if lacks_a_steady_scene(window) else _still(window)
 
 
 def _wanders(poses: np.ndarray) -> bool:

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cleanplate.core.job import Job
 from cleanplate.core.picture import Shape
 from cleanplate.core.threads import each
-from cleanplate.separation.measures import (
-    local_quantile,
-)
 from cleanplate.separation.proxy import resized_proxy
 
 _BLOCKS_ACROSS = 24
@@ -19,7 +17,7 @@ _SLIGHT = 4  # squared grey levels: differences that noise alone gives
 _GRAINY = 40  # the same, up to which the scene is not taken to be restless
 _LONG_APART = 0.25  # share of the samples
 _BEST_MATCHES = 0.05  # share of the pairs
-_AROUND = 7, 7  # blocks
+_AROUND = 7  # blocks
 _BLEND = 3  # times the squared distance of the winner's best matches, within which samples count
 _FAR = 6  # times that; a sample further from the winner has no part in a block
 _LEAST_WEIGHT = np.float32(1e-6)  # so that what no sample shows still has a value
@@ -74,7 +72,8 @@ def commonest(proxies: Sequence[np.ndarray], hidden: np.ndarray, job: Job) -> np
 def _slight(apart: np.ndarray, is_long_apart: np.ndarray) -> np.ndarray:
     """For each block, how well the scene around it matches itself at best. Water never does."""
     best = np.quantile(apart[..., is_long_apart], _BEST_MATCHES, axis=2).astype(np.float32)
-    usual = local_quantile(best, _AROUND, 1 / 2)[..., None]
+    around = np.pad(best, _AROUND // 2, "symmetric")
+    usual = np.median(sliding_window_view(around, (_AROUND,) * 2), axis=(2, 3))[..., None]
     return np.maximum(2 * usual - _GRAINY, _SLIGHT)
 
 
