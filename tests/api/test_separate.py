@@ -178,3 +178,15 @@ def test_a_background_alone_is_the_same_video_and_needs_no_second_reading(tmp_pa
     _, frames = read_video(alone)
     assert np.array_equal(frames, read_video(among_others)[1])
     assert frames[-1].mean() < 0.7 * frames[0].mean()
+
+
+def test_slow_motion_is_one_event(tmp_path):
+    frames = np.stack([scenery().astype(np.uint8)] * 360)
+    for index, frame in enumerate(frames):
+        centre = round(16 * (30 + index / 12)), 16 * 60
+        cv2.circle(frame, centre, 16 * 20, (200, 50, 40), -1, cv2.LINE_AA, 4)
+    result = cleanplate.separate(frames, Settings(frame_rate=120))
+    _, *rows = result.export(tmp_path, ["events"], stem="slow")["events"].read_text().splitlines()
+    assert len(rows) == 1
+    first, last = map(int, rows[0].split(",")[-2:])
+    assert last - first > 320

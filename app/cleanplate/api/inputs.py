@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 from cleanplate.core.paths import VIDEO_SUFFIXES
+from cleanplate.core.suffixes import PHOTO_SUFFIXES
 from cleanplate.export.paths import named_as_outputs
-lazy from cleanplate.media.stills.images import PHOTO_SUFFIXES
 
 
 def find_inputs(

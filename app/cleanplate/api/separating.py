@@ -23,6 +23,7 @@ lazy from cleanplate.separation.rendering import Renderer
 lazy from cleanplate.separation.scene import Scene, build_scene
 
 _OVERVIEW_FRAMES = 16
+_OVERVIEW_FOR_EXCERPT = 28  # no earlier window hands on what it saw
 
 
 def separate(
@@ -107,6 +108,8 @@ def _model(
         if job.on_progress:
             job.on_progress(Progress("Compiling for this computer (first run only)", None))
 
+    is_excerpt = read != TimeRange() and not only_there
+    count = _OVERVIEW_FOR_EXCERPT if is_excerpt else _OVERVIEW_FRAMES
     reading = Reading(source, read, job)
     # So many first frames are kept as samples in any case, so decoding them early takes no memory.
     early = most_samples(source.format)
@@ -124,6 +127,6 @@ def _model(
             models=ModelStore(),
             given=given,
             wanted=wanted.exactly,
-            overview=lambda: _spread(source, _OVERVIEW_FRAMES, read if only_there else TimeRange()),
-            is_excerpt=read != TimeRange() and not only_there,
+            overview=lambda: _spread(source, count, read if only_there else TimeRange()),
+            is_excerpt=is_excerpt,
         )

@@ -12,7 +12,7 @@ import numpy as np
 
 from cleanplate.core.layers import Layers
 from cleanplate.core.picture import for_video
-from cleanplate.separation.tracking.events import MOTION_LAG, find_events
+from cleanplate.separation.tracking.events import find_events, motion_lag
 
 _COLUMNS = (
     *("start", "end", "peak_time", "peak_area"),
@@ -21,13 +21,16 @@ _COLUMNS = (
 _CHANGE = 15  # levels of brightness
 _LEAST_CHANGE = 0.02  # of the foreground's area; less is noise, or breathing
 _STRAY_PIXELS = 5
+_HELD = 3  # earlier frames
 
 
 class EventTable:
     """A subject that rests stays in the mask, so a frame counts only if its foreground changes."""
 
-    def __init__(self) -> None:
-        self._earlier: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=MOTION_LAG)
+    def __init__(self, times: Sequence[Fraction]) -> None:
+        self._times = times
+        self._stride = round(motion_lag(times) / _HELD)  # frames between those that are kept
+        self._earlier: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_HELD)
         self._measures = array("i")  # for each frame: whether it moves, area, x, y, width, height
 
     def add(self, layers: Layers) -> None:
@@ -35,10 +38,11 @@ class EventTable:
         area = cv2.countNonZero(mask)
         moves = area and self._earlier and _changed(luma, mask, *self._earlier[0])
         self._measures.extend([bool(moves), area, *cv2.boundingRect(mask)])
-        self._earlier.append((luma, mask))
+        if layers.index % self._stride == 0:
+            self._earlier.append((luma, mask))
 
-    def save(self, path: Path, times: Sequence[Fraction]) -> None:
-        table = np.array(self._measures).reshape(-1, 6)
+    def save(self, path: Path) -> None:
+        times, table = self._times, np.array(self._measures).reshape(-1, 6)
         moves, areas, boxes = table[:, 0], table[:, 1], table[:, 2:]
         moves[0] = moves[:2].max()  # nothing came before the first frame
         with path.open("w", newline="", encoding="utf-8") as file:

@@ -115,9 +115,9 @@ def difference(path: Path, clip: Clip) -> Iterator[Take]:
 
 @contextmanager
 def events(path: Path, clip: Clip) -> Iterator[Take]:
-    table = EventTable()
+    table = EventTable(clip.times)
     yield table.add
-    table.save(path, clip.times)
+    table.save(path)
 
 
 def background_pictures(clip: Clip) -> Draw:

@@ -12,13 +12,13 @@ import numpy as np
 from cleanplate.core.errors import CleanplateError
 from cleanplate.core.paths import expanded
 from cleanplate.core.picture import Picture, PictureFormat
+from cleanplate.core.suffixes import PHOTO_SUFFIXES, RAW_SUFFIXES
 from cleanplate.media.decode.video import VideoSource
 from cleanplate.media.source import Source, single_frame_error
 lazy from cleanplate.media.stills.arrays import ArraySeries
 lazy from cleanplate.media.stills.folders import FileSeries, photos_in
-lazy from cleanplate.media.stills.images import PHOTO_SUFFIXES, is_light, read_header, read_still
+lazy from cleanplate.media.stills.images import is_light, read_header, read_still
 lazy from cleanplate.media.stills.nikon import Nd2Series
-lazy from cleanplate.media.stills.raw import RAW_SUFFIXES
 lazy from cleanplate.media.stills.sources import StillsSource
 lazy from cleanplate.media.stills.storing import picture_in
 lazy from cleanplate.media.stills.tiff import Stack

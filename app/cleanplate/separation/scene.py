@@ -22,6 +22,7 @@ from cleanplate.separation.background.moving import MovingModel
 from cleanplate.separation.shots.scan import Window, scan
 from cleanplate.separation.shots.stretches import Read, Steady, Stretch, parts_of
 from cleanplate.separation.tracking.activity import activity_of, covered_cells, moving_cells
+from cleanplate.separation.tracking.events import motion_lag
 lazy from cleanplate.separation.background.fit_moving import fit_moving
 
 _VOTES_FOR_EARLIER = 3  # samples: enough for the window before to outvote a ghost
@@ -133,7 +134,11 @@ def build_scene(
     scene = Scene(models, is_video, is_given=given is not None)
     overview = cache(overview)
     windows = scan(
-        frames, solver_size=settings.solver_size, steadying=settings.steadying, is_video=is_video
+        frames,
+        solver_size=settings.solver_size,
+        steadying=settings.steadying,
+        is_video=is_video,
+        is_excerpt=is_excerpt,
     )
     with closing(parts_of(windows, read_again, job, steadying=settings.steadying)) as parts:
         for part in parts:
@@ -144,7 +149,7 @@ def build_scene(
             if isinstance(part, Stretch):
                 _add_stretch(scene, part, fit_moving(part, settings, job), job)
             else:
-                distant = overview() if is_excerpt or part.window.is_part else []
+                distant = overview() if part.window.is_part else []
                 distant = distant + _earlier_background(scene, part.window)
                 _add_window(scene, part, fit(part, settings, job, distant, given), job)
     return scene
@@ -167,7 +172,8 @@ def _add_window(scene: Scene, steady: Steady, model: Model, job: Job) -> None:
     for index, thumbnail in enumerate(window.thumbnails):
         np.subtract(thumbnail[0], canvas.low_rank(index, shape), out=sparse[index])
     sparse *= canvas.boost
-    cells = moving_cells(sparse, canvas.boost * canvas.low_rank(canvas.camera.typical, shape))
+    usual = canvas.boost * canvas.low_rank(canvas.camera.typical, shape)
+    cells = moving_cells(sparse, usual, motion_lag(window.times))
     _add(scene, window, model, window.times, steady.poses, cells, window.is_fresh)
     scene.strays += steady.strays
     if job.on_preview:

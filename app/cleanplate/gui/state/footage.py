@@ -1,6 +1,5 @@
 """What the user means by a handful of dropped or named files."""
 
-import mimetypes
 import os
 import shutil
 import tempfile
@@ -11,10 +10,8 @@ from pathlib import Path
 lazy from platformdirs import user_cache_path
 
 from cleanplate.core.job import Job
+from cleanplate.core.suffixes import PHOTO_SUFFIXES, TIFF_SUFFIXES
 lazy from cleanplate.gui import engine
-
-# One such file can be a whole clip by itself.
-_MAY_HOLD_FRAMES = {"image/gif", "image/tiff", "image/apng"}
 
 
 @dataclass
@@ -74,8 +71,8 @@ def sample_path(*, handheld: bool = False) -> Path:
 
 
 def _is_photo(path: Path) -> bool:
-    kind = mimetypes.guess_type(f"name{path.suffix}", strict=False)[0] or ""
-    return kind.startswith("image/") and kind not in _MAY_HOLD_FRAMES
+    """A TIFF can be a whole clip by itself."""
+    return path.suffix.lower() in PHOTO_SUFFIXES - TIFF_SUFFIXES
 
 
 def _modified(path: Path) -> int:

@@ -10,18 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from cleanplate.core.errors import CleanplateError
+from cleanplate.core.suffixes import HEIF_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES, TIFF_SUFFIXES
 from cleanplate.media.source import check_count, evenly
 from cleanplate.media.stills import names
 from cleanplate.media.stills.header import Header
 from cleanplate.media.stills.images import (
-    HEIF_SUFFIXES,
-    PHOTO_SUFFIXES,
-    TIFF_SUFFIXES,
     is_light,
     read_header,
     read_still,
 )
-from cleanplate.media.stills.raw import RAW_SUFFIXES
 from cleanplate.media.stills.series import (
     MOST_CHANNELS,
     MissingExtra,

@@ -12,6 +12,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from cleanplate.core.colour import Colour
+from cleanplate.core.suffixes import RAW_SUFFIXES, TIFF_SUFFIXES
 from cleanplate.media.source import check_size
 from cleanplate.media.stills import film, raw, tiff_pages
 from cleanplate.media.stills.header import Header
@@ -20,19 +21,11 @@ from cleanplate.media.stills.series import reading
 
 type _Readers = tuple[Callable[[Path], Header], Callable[[Path], np.ndarray]]
 
-TIFF_SUFFIXES = {".tif", ".tiff", ".btf"}
-HEIF_SUFFIXES = {".heic", ".heif", ".hif"}
 _READERS: dict[str, _Readers] = {
     **dict.fromkeys(TIFF_SUFFIXES, (tiff_pages.read_header, tiff_pages.read_first_page)),
-    **dict.fromkeys(raw.RAW_SUFFIXES, (raw.read_raw_header, raw.read_raw)),
+    **dict.fromkeys(RAW_SUFFIXES, (raw.read_raw_header, raw.read_raw)),
     ".dpx": (film.read_dpx_header, film.read_dpx),
     ".exr": (film.read_exr_header, film.read_exr),
-}
-PHOTO_SUFFIXES = {
-    *_READERS,
-    *HEIF_SUFFIXES,
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp"),
-    *(".avif", ".jp2", ".tga", ".pgm", ".ppm", ".pnm"),
 }
 # Not all that Pillow knows: it would hand a PostScript file, whatever its name, to Ghostscript.
 _FORMATS = ["JPEG", "PNG", "BMP", "WEBP", "HEIF", "AVIF", "JPEG2000", "PPM", "GIF", "TGA"]

@@ -11,10 +11,6 @@ from cleanplate.media.source import check_size
 from cleanplate.media.stills.header import Header
 from cleanplate.media.stills.series import MissingExtra
 
-RAW_SUFFIXES = {
-    *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mef", ".mos"),
-    *(".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw"),
-}
 _TRANSPOSED = 4  # a bit of LibRaw's `flip`
 _SRGB_CURVE = 2.4, 12.92
 

@@ -36,8 +36,10 @@ def lacks_a_steady_scene(window: Window) -> bool:
     is_lost = np.mean([fix.registered for fix in window.fixes]) < _SELDOM
     if is_lost and np.median(nearest) > max(_UNLIKE, np.median(steps[1])):
         return True
+    if window.is_part or len(window) > _LONGEST:
+        return False
     creeping = (nearest > np.maximum(_PLAINLY_UNLIKE, _GRADUAL * steps[_MOMENTS // 2])).view(
         np.uint8
     )
     largest = cv2.connectedComponentsWithStats(creeping)[2][1:, cv2.CC_STAT_AREA].max(initial=0)
-    return len(window) <= _LONGEST and bool(_SUBJECT[0] <= largest <= _SUBJECT[1])
+    return bool(_SUBJECT[0] <= largest <= _SUBJECT[1])

@@ -38,7 +38,7 @@ class Window:
     after_cut: bool = False
     travels: bool = False  # it starts or ends because the camera moved too far
     overlap: int = 0  # frames shared with the window before
-    is_part: bool = False  # of a shot too long for one window
+    is_part: bool = False  # of a shot too long for one window, or of which not all is read
     times: list[Fraction] = field(default_factory=list)
     thumbnails: list[np.ndarray] = field(default_factory=list)
     fixes: list[Fix] = field(default_factory=list)
@@ -108,10 +108,15 @@ class _Reduced:
 
 
 def scan(
-    frames: Iterable[Frame], *, solver_size: int, steadying: bool, is_video: bool
+    frames: Iterable[Frame],
+    *,
+    solver_size: int,
+    steadying: bool,
+    is_video: bool,
+    is_excerpt: bool = False,
 ) -> Iterator[Window]:
     """Windows in order. Within a shot, each overlaps the one before it."""
-    window = Window(0, is_video)
+    window = Window(0, is_video, is_part=is_excerpt)
     odometry, repeats, was_blank = None, Repeats(), False
     # Larger thumbnails get shorter windows, in about the same memory.
     length = int(
@@ -131,7 +136,13 @@ def scan(
         if cut or travelled:
             window.travels |= travelled
             yield from _split_at_dissolves(window)
-            window = Window(window.first + len(window), is_video, after_cut=cut, travels=travelled)
+            window = Window(
+                window.first + len(window),
+                is_video,
+                after_cut=cut,
+                travels=travelled,
+                is_part=is_excerpt,
+            )
         if steadying and (cut or odometry is None):
             odometry = Odometry(reduced.brightness)
         shown = repeats.before(reduced.brightness) if is_video else 0

@@ -8,7 +8,6 @@ import numpy as np
 from cleanplate.core.values import Region
 from cleanplate.separation.measures import local_range
 from cleanplate.separation.proxy import region_slices
-from cleanplate.separation.tracking.events import MOTION_LAG
 
 _SIDE = 32  # cells; at one bit each, an hour of video takes 14 MB
 _SHORT_CLIP_LAGS = 10  # a clip holds at least this many lags
@@ -20,10 +19,10 @@ _EDGE_SHARE = 0.1  # of an edge's height, which a slight shake may move
 _CELL_STEPS = 8  # places across a cell at which a region's edge may fall
 
 
-def moving_cells(residuals: np.ndarray, scene: np.ndarray) -> np.ndarray:
+def moving_cells(residuals: np.ndarray, scene: np.ndarray, lag: int) -> np.ndarray:
     """Per frame, packed bits: the cells of frame minus background that stand out and change."""
     count = len(residuals)
-    lag = min(MOTION_LAG, max(1, count // _SHORT_CLIP_LAGS))
+    lag = min(lag, max(1, count // _SHORT_CLIP_LAGS))
     order = np.arange(count)
     other = np.where(order >= lag, order - lag, order + lag) % count
     sampled = order[:: max(1, count // _FRAMES_SAMPLED)]

@@ -3,10 +3,16 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-MOTION_LAG = 3  # frames between the pictures compared; slow movement adds up over a few
+_LAG_FRAMES, _LAG_SECONDS = 3, 0.12
 _LONGEST_PAUSE = 0.5  # seconds
 _SHORTEST_EVENT = 3  # moving frames
 _PLAINLY_VISIBLE = 0.002  # share of the picture that makes an event however brief
+
+
+def motion_lag(times: Sequence[Fraction]) -> int:
+    """The frames between two that are compared. Slow movement adds up over a few."""
+    rate = (len(times) - 1) / (times[-1] - times[0]) if len(times) > 1 else 0
+    return max(_LAG_FRAMES, round(_LAG_SECONDS * rate))
 
 
 def find_events(

@@ -13,9 +13,9 @@ _UNCHANGED_SHARE = 0.35  # of the votes
 _HOME_REACH = 4  # pixels
 _RECOGNISED = 0.8  # correlation
 _AWAY = 0.02  # of the picture's size
-_BLOCKS = 24, 16  # across and down
+_BLOCKS = 48, 32  # across and down
 _PLAIN = 1  # squared grey levels of detail
-_MOST_OF_IT, _SOME_OF_IT = 0.5, 0.2  # shares of the blocks with detail, and of all blocks
+_MUCH_OF_IT, _SOME_OF_IT = 0.38, 0.2  # shares of the blocks with detail, and of all blocks
 
 
 class Snapshot:
@@ -46,7 +46,7 @@ class Home:
         """Whether the scene is where it began, though the places `followed` gave that pose."""
         if travel(pose) < _AWAY:
             return False
-        if self._is_mostly_in_place(brightness):
+        if self._is_largely_in_place(brightness):
             return True
         votes = standing(self._places)
         likeness = self._patches.likeness(brightness)
@@ -57,13 +57,13 @@ class Home:
         steady &= likeness > self._patches.likeness(warped(brightness, pose, 0))
         return is_bank(steady, self._places, votes, followed)
 
-    def _is_mostly_in_place(self, brightness: np.ndarray) -> bool:
+    def _is_largely_in_place(self, brightness: np.ndarray) -> bool:
         """By area, since a swarm of small things can hold most of the landmarks."""
         detail = _detail(brightness)
         likeness = 2 * _block_means(detail * self._detail)
         is_detailed = self._energy > _PLAIN
         stayed = is_detailed & (likeness > _RECOGNISED * (_block_means(detail**2) + self._energy))
-        return bool(stayed.sum() > max(_MOST_OF_IT * is_detailed.sum(), _SOME_OF_IT * stayed.size))
+        return bool(stayed.sum() > max(_MUCH_OF_IT * is_detailed.sum(), _SOME_OF_IT * stayed.size))
 
 
 def _detail(brightness: np.ndarray) -> np.ndarray:
