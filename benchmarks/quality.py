@@ -175,7 +175,7 @@ def replace_the_solver(coefficients: str) -> None:
         means = np.ma.masked_invalid(matrix).mean(axis=1, keepdims=True).filled(0)
         left, values, right = fbpca.pca(np.where(np.isnan(matrix), means, matrix), max_rank, True)
         factors = {"left": left, "singular_values": values, "right": right, "spectrum": values}
-        return SimpleNamespace(rank=len(values), history=(), converged=True, **factors)
+        return SimpleNamespace(rank=len(values), history=(), doubt=None, **factors)
 
     if coefficients == "pca":
         np.random.seed(0)  # fbpca takes no other
