@@ -45,12 +45,22 @@ def _posts(
             if y > top:
                 posts[count, 0], posts[count, 1], posts[count, 2] = x, top, y
                 count += 1
-                if likeness[top:y, x].mean() > _ALIKE:
-                    rim = min(_RIM, (y - top - 1) // 2)
-                    light = ratio[top + rim : y - rim, x]
-                    dimmed[top:y, x] = np.abs(light - light.mean()).mean() < _EVEN
+                if _is_evenly_dimmed(likeness[top:y, x], ratio[top:y, x]):
+                    dimmed[top:y, x] = 1
             top = y + 1
     return posts[:count], dimmed
+
+
+@kernel
+def _is_evenly_dimmed(likeness: np.ndarray, ratio: np.ndarray) -> bool:
+    if likeness.mean() <= _ALIKE:
+        return False
+    rim = min(_RIM, (len(ratio) - 1) // 2)
+    light = ratio[rim : len(ratio) - rim]
+    mean, deviation = light.mean(), 0.0
+    for share in light:
+        deviation += abs(share - mean)
+    return deviation < _EVEN * len(light)
 
 
 @kernel
@@ -68,12 +78,15 @@ def _erase(mask: np.ndarray, posts: np.ndarray, patches: np.ndarray, count: int)
         rows[patch] += (bottom - top) * (bottom + top) / 2
         while posts[first, 0] < x - _REACH:
             first += 1
-        for other, high, low in posts[first:]:
+        for at in range(first, len(posts)):
+            other, high, low = posts[at, 0], posts[at, 1], posts[at, 2]
             if other > x + _REACH:
                 break
+            if patches[high, other]:
+                continue
             gap = max(abs(other - x), high - bottom, top - low)
             claim = (low - high) * (1 - gap / _REACH) ** 2 * (gap < _REACH)
-            if patches[high, other] == 0 and claim > claims[patch]:
+            if claim > claims[patch]:
                 claims[patch], tallest[patch], foot[patch] = claim, low - high, low
     for x, top, bottom in posts:
         patch = patches[top, x]

@@ -104,30 +104,32 @@ def _paint(
     (tops, bottoms, down), (lefts, rights, across) = rows, columns
     height, width = cells.shape
     places = np.empty(alpha.shape[1], np.uint32)
-    edges, pixels = np.empty((2 * TERMS, len(places)), f32), np.empty((7, len(places)), f32)
+    edges, pixels = np.empty((2 * TERMS, len(places)), f32), np.empty((6, len(places)), f32)
     owners = np.empty((2, len(places)), np.uint32)
     for top in range(height):
-        count = u64(0)
+        count, solid = u64(0), alpha[tops[top]]
         for left in range(width):
             if cells[top, left] == SOLID:
-                for y in range(tops[top], bottoms[top]):
-                    for x in range(lefts[left], rights[left]):
-                        alpha[y, x] = 255
+                for x in range(lefts[left], rights[left]):
+                    solid[x] = 255
             elif cells[top, left] != CLEAR:
                 for x in range(lefts[left], rights[left]):
                     places[count] = x
                     owners[0, count], owners[1, count] = left, min(left + 1, width - 1)
                     count += u64(1)
+        for y in range(tops[top] + u64(1), bottoms[top]):
+            for x in range(lefts[0], rights[-1]):
+                alpha[y, x] = solid[x]
         for index, edge in enumerate(edges):
             line = terms[index % TERMS, min(top + index // TERMS, height - 1)]
             for n in range(count):
                 edge[n] = _between(line[owners[0, n]], line[owners[1, n]], across[places[n]])
         for y in range(tops[top], bottoms[top]):
             _gather(frame, y, places[:count], pixels[:3])
-            _gather(background, y, places[:count], pixels[3:6])
-            _solve_row(pixels, edges, down[y], colours, count)
+            _gather(background, y, places[:count], pixels[3:])
+            found, row = _solve_row(pixels, edges, down[y], colours, count), alpha[y]
             for at in range(count):
-                alpha[y, places[at]] = pixels[6, at] * f32(255) + f32(0.5)
+                row[places[at]] = found[at]
 
 
 @kernel
@@ -141,8 +143,8 @@ def _gather(planes: tuple[np.ndarray, ...], y: int, places: np.ndarray, out: np.
 @kernel
 def _solve_row(
     pixels: np.ndarray, edges: np.ndarray, down: f32, colours: np.ndarray, count: u64
-) -> None:
-    """From six stored values in `pixels` to a seventh, the opacity."""
+) -> np.ndarray:
+    """The opacities, from the frame's and the background's stored values in `pixels`."""
     (a, b, c, d), (e, f, g, h), (i, j, k, m) = colours
 
     def colour(first: int, at: int) -> tuple[f32, f32, f32]:
@@ -152,12 +154,13 @@ def _solve_row(
     def term(index: int, at: int) -> f32:
         return _between(edges[index, at], edges[index + TERMS, at], down)
 
-    found = np.empty(count, f32)  # apart from the inputs, so that the loop vectorises
+    found = np.empty(count, np.uint8)
     for n in range(count):
         terms = term(0, n), term(1, n), term(2, n), term(3, n)
         more = term(4, n), term(5, n), term(6, n), term(7, n)
-        found[n] = opacity(colour(0, n), colour(3, n), terms + more)
-    pixels[6, :count] = found
+        share = opacity(colour(0, n), colour(3, n), terms + more)
+        found[n] = np.int32(share * f32(255) + f32(0.5))
+    return found
 
 
 @kernel

@@ -8,7 +8,7 @@ from rpca_core.parallel import read_only
 
 f32 = np.float32
 
-_STRETCH = 128  # pixels; the background is not read where so many in a row are clear or solid
+_STRETCH = 64  # pixels; the background is not read where so many in a row are clear or solid
 _FAINT = f32(0.005)  # squared opacity, under which the subject's colour would be mostly noise
 
 
