@@ -142,3 +142,7 @@ def test_what_a_creeping_subject_never_uncovers_is_filled_in(tmp_path):
     never_seen = truth.all(axis=0)
     assert np.abs(frames[20] - ground)[never_seen].mean() > 80
     assert np.abs(result.plate - ground)[never_seen].mean() < 25
+
+    cv2.imwrite(str(empty := tmp_path / "empty.png"), ground[..., ::-1].round().astype(np.uint8))
+    given = separated(tmp_path, frames, background_image=empty)
+    assert np.abs(given.plate - ground)[never_seen].mean() < 3 and not given.notes

@@ -7,8 +7,7 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from cleanplate.core.paths import VIDEO_SUFFIXES
-from cleanplate.core.suffixes import PHOTO_SUFFIXES
+from cleanplate.core.suffixes import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from cleanplate.export.paths import named_as_outputs
 
 

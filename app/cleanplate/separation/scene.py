@@ -140,7 +140,10 @@ def build_scene(
         is_video=is_video,
         is_excerpt=is_excerpt,
     )
-    with closing(parts_of(windows, read_again, job, steadying=settings.steadying)) as parts:
+    parts = parts_of(
+        windows, read_again, job, steadying=settings.steadying, has_scene=scene.is_given
+    )
+    with closing(parts):
         for part in parts:
             if part.times[0] >= wanted[1]:
                 break

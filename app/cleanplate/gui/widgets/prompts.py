@@ -6,7 +6,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
-from cleanplate.core.paths import VIDEO_SUFFIXES
+from cleanplate.core.suffixes import VIDEO_SUFFIXES
 from cleanplate.gui.widgets.basic import STRETCH, button, column, label, row
 
 _VIDEOS = " ".join(suffix[1:] for suffix in VIDEO_SUFFIXES)

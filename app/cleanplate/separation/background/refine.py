@@ -44,13 +44,7 @@ def refine(
     proxies = samples.proxies
     gains = light.gain[samples.indices]
     speck_noise = _SPECK_NOISE * with_wobble(initial_noise, edge_strength(initial))
-
-    prior = np.zeros((coefficients.shape[1], *initial.shape), np.float32)
-    mixed = np.linalg.pinv(coefficients).astype(np.float32)
-    for shares, index in zip(mixed.T, samples.indices, strict=True):
-        lit = light.relit(index, initial).reshape(-1, initial.shape[2])
-        for image, share in zip(prior.reshape(-1, *lit.shape), shares.tolist(), strict=True):
-            cv2.scaleAdd(lit, share, image, image)
+    prior = _prior(samples, coefficients, initial, light)
 
     def suspects(index: int, proxy: np.ndarray) -> np.ndarray:
         broad = cv2.medianBlur(light.unexplained(index, proxy, initial, initial_noise), _SPECK)
@@ -74,6 +68,19 @@ def refine(
         return covered(proxy, combined(weights, first.basis), noise)
 
     return lift_without(each(job, find_covered, proxies, coefficients))[0]
+
+
+def _prior(
+    samples: Samples, coefficients: np.ndarray, initial: np.ndarray, light: Light
+) -> np.ndarray:
+    """The basis that best gives the initialization in each sample's light."""
+    prior = np.zeros((coefficients.shape[1], *initial.shape), np.float32)
+    mixed = np.linalg.pinv(coefficients).astype(np.float32)
+    for shares, index in zip(mixed.T, samples.indices, strict=True):
+        lit = light.relit(index, initial).reshape(-1, initial.shape[2])
+        for image, share in zip(prior.reshape(-1, *lit.shape), shares.tolist(), strict=True):
+            cv2.scaleAdd(lit, share, image, image)
+    return prior
 
 
 def _show_unseen(

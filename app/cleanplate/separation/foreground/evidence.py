@@ -79,7 +79,7 @@ def _weigh(
     bumps: np.ndarray,
     keenness: np.float32,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Both kinds of evidence, and how far each pixel stands out: 255 if enough on its own."""
+    """Both kinds of evidence, and how far each pixel stands out: up to 255."""
     plain, detail, texture = np.empty_like(colour), np.empty_like(colour), np.empty_like(unrest)
     for y in range(change.shape[0]):
         for x in range(change.shape[1]):

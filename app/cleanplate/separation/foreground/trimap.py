@@ -28,8 +28,10 @@ _SPREAD, _VARIANCE_FLOORS = f32(3), (f32(300), f32(10))
 _GRAIN_FLOORS = f32(9), f32(9)  # added to the variance of the noise
 _MASK_WEIGHT = f32(10)  # for a picture of a proxy's size; a larger one knows better
 _MOST_ENLARGEMENT = 3  # past which it knows no better
-_FIRMER_INSIDE, _FIRMER_OUTSIDE = f32(0.04), f32(0.3)  # for each squared pixel from the edge
-_FIRMER_DEEP, _FIRMER_MISFIT = f32(0.03), f32(0.5)
+# That weight grows with the squared distance from a gap, from the mask's edge inwards and outwards,
+# and with the squared misfit.
+_FIRMER_INSIDE, _FIRMER_DEEP, _FIRMER_OUTSIDE = f32(0.04), f32(0.03), f32(0.3)
+_FIRMER_MISFIT = f32(0.5)
 _REJECTED = f32(0.5)  # what seems this opaque away from the mask was left out for a reason
 _IMMOVABLE = f32(500)  # the weight of the mask there
 _SLIGHT = f32(0.04)  # of opacity: so much at either end is noise
@@ -156,13 +158,9 @@ def _weigh(
             is_rejected = (not inside) & (away > 1) & (share > _REJECTED)
             is_in_reach = away < (_INNER_REACH if inside else f32(OUTER_REACH))
             is_mixed = is_in_reach & (not is_rejected) & (abs(share - expected) > _SLIGHT)
-            found[0, n], found[1, n], found[3, n], found[4, n] = (
-                trust,
-                colour_trust,
-                expected,
-                doubt,
-            )
+            found[0, n], found[1, n] = trust, colour_trust
             found[2, n] = _IMMOVABLE if is_rejected else firmness
+            found[3, n], found[4, n] = expected, doubt
             found[5, n] = f32(IN_DOUBT) if is_mixed else f32(inside)
         for n in range(count):
             states[start + n] = found[5, n]

@@ -38,8 +38,6 @@ def lacks_a_steady_scene(window: Window) -> bool:
         return True
     if window.is_part or len(window) > _LONGEST:
         return False
-    creeping = (nearest > np.maximum(_PLAINLY_UNLIKE, _GRADUAL * steps[_MOMENTS // 2])).view(
-        np.uint8
-    )
-    largest = cv2.connectedComponentsWithStats(creeping)[2][1:, cv2.CC_STAT_AREA].max(initial=0)
-    return bool(_SUBJECT[0] <= largest <= _SUBJECT[1])
+    creeping = nearest > np.maximum(_PLAINLY_UNLIKE, _GRADUAL * steps[_MOMENTS // 2])
+    areas = cv2.connectedComponentsWithStats(creeping.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
+    return bool(_SUBJECT[0] <= areas.max(initial=0) <= _SUBJECT[1])

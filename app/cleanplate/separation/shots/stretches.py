@@ -69,10 +69,13 @@ class Stretch:
 
 
 def parts_of(
-    windows: Iterable[Window], read: Read, job: Job, *, steadying: bool
+    windows: Iterable[Window], read: Read, job: Job, *, steadying: bool, has_scene: bool
 ) -> Generator[Steady | Stretch]:
-    """Where the camera moves, the frames are read a second time."""
-    pieces = _pieces(windows, job) if steadying else (_still(w) for w in windows)
+    """Where the camera moves, the frames are read a second time.
+
+    `has_scene` tells that the user gave the empty scene, so that no frame need show it.
+    """
+    pieces = _pieces(windows, job, has_scene) if steadying else (_still(w) for w in windows)
     shot = 0
 
     def run_of(piece: Steady | Window) -> int | None:
@@ -89,7 +92,7 @@ def parts_of(
             yield from _stretches((piece for piece in group if isinstance(piece, Window)), read)
 
 
-def _pieces(windows: Iterable[Window], job: Job) -> Iterator[Steady | Window]:
+def _pieces(windows: Iterable[Window], job: Job, has_scene: bool) -> Iterator[Steady | Window]:
     """Steady windows, and bare ones in which the camera moves. Only steady ones overlap."""
     was_steady = True
     for window in windows:
@@ -100,6 +103,8 @@ def _pieces(windows: Iterable[Window], job: Job) -> Iterator[Steady | Window]:
             window = window.part(window.overlap, len(window))
         rest = _rest_in(window) if window.travels else range(len(window))
         steady = _steady(window.part(rest.start, rest.stop), job) if rest else None
+        if steady and isinstance(steady.camera, StillCamera) and not has_scene:
+            steady = None if lacks_a_steady_scene(steady.window) else steady
         before, after = (
             (range(rest.start), range(rest.stop, len(window)))
             if steady
@@ -130,7 +135,7 @@ def _steady(window: Window, job: Job) -> Steady | None:
     if not window.samples:
         return None
     if (poses == poses[0]).all():
-        return _unmoved(window)
+        return _still(window)
     is_short = len(window) < LONG_REST
     if is_short and travel(np.linalg.solve(poses[0], poses)).max() > SHAKE:
         return None
@@ -140,14 +145,10 @@ def _steady(window: Window, job: Job) -> Steady | None:
     poses = adjusted(poses, samples, job)
     camera = camera_for(poses, samples)
     if isinstance(camera, StillCamera):
-        return _unmoved(window)
+        return _still(window)
     # In a short window the canvas alone would miss a slow subject.
     is_steady = not (is_short and _wanders(poses)) and misfit(poses, samples) <= MOST_MISFIT
     return Steady(window, camera, poses) if is_steady else None
-
-
-def _unmoved(window: Window) -> Steady | None:
-    return None if lacks_a_steady_scene(window) else _still(window)
 
 
 def _wanders(poses: np.ndarray) -> bool:

@@ -57,6 +57,7 @@ def evenly_lit(samples: Samples, job: Job) -> tuple[list[np.ndarray], np.ndarray
     for grey in compress(proxies, ~has_colour):
         np.copyto(grey[1:], usual[1:], where=np.abs(grey[0] - usual[0]) < _SAME)
     is_sharp = np.array(each(job, lambda proxy: blur_in(proxy[0], usual[0]) <= _MOST_BLUR, proxies))
+    is_sharp |= is_partial[usable] | ~is_sharp.any()
     return list(compress(proxies, is_sharp)), hidden[is_sharp]
 
 
