@@ -12,6 +12,7 @@ from cleanplate.separation.shots.scan import Window
 
 GRAIN = np.random.default_rng(0).normal(0, 6, (60, 3, 64, 64))
 WATER = np.stack([GRAIN[index : index + 8].sum(axis=0) / 3 for index in range(50)])
+LAMP = np.linspace(0, 80, 50)[:, None, None, None] * np.linspace(-2, 1, 64).clip(0)
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,7 @@ WATER = np.stack([GRAIN[index : index + 8].sum(axis=0) / 3 for index in range(50
     [
         pytest.param(WATER, False, True, id="open water"),
         pytest.param(WATER, True, False, id="water with a bank"),
+        pytest.param(LAMP + GRAIN[:50] / 10, True, False, id="a lamp that slowly brightens"),
         pytest.param(GRAIN, False, False, id="a blank, grainy arena"),
         pytest.param(0 * GRAIN, False, False, id="a blank wall"),
     ],

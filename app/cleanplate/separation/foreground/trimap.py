@@ -144,10 +144,13 @@ def _weigh(
             colour_spread = _SPREAD / f32(2) * max(terms[4, at] - u * u - v * v, f32(0))
             colour_spread += _VARIANCE_FLOORS[1]
             share, trust, colour_trust = f32(1), f32(0), f32(0)
+            # A varied subject may hold the background's colour, so a match does not prove a gap.
+            least = (expected * spread / (spread + contrast**2)) ** 2
             for _ in range(_ROUNDS):  # the less of F a pixel holds, the less its variance matters
-                trust = f32(1) / (grain**2 + _GRAIN_FLOORS[0] + share**2 * spread)
+                held = max(share, least) ** 2
+                trust = f32(1) / (grain**2 + _GRAIN_FLOORS[0] + held * spread)
                 colour_grain = noise[COLOUR, at] ** 2 + _GRAIN_FLOORS[1]
-                colour_trust = f32(1) / (colour_grain + share**2 * colour_spread)
+                colour_trust = f32(1) / (colour_grain + held * colour_spread)
                 own = y, u, v, trust, colour_trust, firmness, expected, doubt
                 share = opacity(seen, known, own)
             # What no mixture explains is a part of the subject in another colour.

@@ -9,6 +9,7 @@ from cleanplate.separation.shots.scan import Window
 _MOMENTS = 16  # frames that are compared with each other
 _LONG_APART = 4  # of those
 _BLOCKS = 16, 16
+_LIGHT = 17, 17  # pixels of a thumbnail; what changes more broadly is taken for light
 _SELDOM = 0.15  # share of the frames
 _UNLIKE, _PLAINLY_UNLIKE = 1, 5  # grey levels, on average over a block
 _GRADUAL = 3  # times less change from one frame to the next
@@ -26,7 +27,8 @@ def lacks_a_steady_scene(window: Window) -> bool:
 
     def apart(one: int, other: int) -> np.ndarray:
         first, second = (window.thumbnails[at][0].astype(np.float32) for at in (one, other))
-        return resized(np.abs(first - second), _BLOCKS)
+        light, other_light = (cv2.blur(grey.clip(0), _LIGHT) + 1 for grey in (first, second))
+        return resized(np.abs(first - second * light / other_light), _BLOCKS)
 
     moments = np.linspace(0, len(window) - 2, _MOMENTS).astype(int).tolist()
     pairs = ((a, b) for at, a in enumerate(moments) for b in moments[at + _LONG_APART :])

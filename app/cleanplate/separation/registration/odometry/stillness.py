@@ -15,7 +15,7 @@ _RECOGNISED = 0.8  # correlation
 _AWAY = 0.02  # of the picture's size
 _BLOCKS = 48, 32  # across and down
 _PLAIN = 1  # squared grey levels of detail
-_MUCH_OF_IT, _SOME_OF_IT = 0.38, 0.2  # shares of the blocks with detail, and of all blocks
+_MUCH_OF_IT, _SOME_OF_IT = 0.38, 0.2  # shares of the blocks with detail, and of a side's
 
 
 class Snapshot:
@@ -63,7 +63,11 @@ class Home:
         likeness = 2 * _block_means(detail * self._detail)
         is_detailed = self._energy > _PLAIN
         stayed = is_detailed & (likeness > _RECOGNISED * (_block_means(detail**2) + self._energy))
-        return bool(stayed.sum() > max(_MUCH_OF_IT * is_detailed.sum(), _SOME_OF_IT * stayed.size))
+        # A large subject that the camera follows stays in place too, but not at both sides.
+        left, *_, right = (part.mean() for part in np.hsplit(stayed, 4))
+        return bool(
+            stayed.sum() > _MUCH_OF_IT * is_detailed.sum() and min(left, right) > _SOME_OF_IT
+        )
 
 
 def _detail(brightness: np.ndarray) -> np.ndarray:
