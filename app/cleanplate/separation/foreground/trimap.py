@@ -32,6 +32,7 @@ _MOST_ENLARGEMENT = 3  # past which it knows no better
 # and with the squared misfit.
 _FIRMER_INSIDE, _FIRMER_DEEP, _FIRMER_OUTSIDE = f32(0.04), f32(0.03), f32(0.3)
 _FIRMER_MISFIT = f32(0.5)
+_FIRMER_SMALL, _LARGE = f32(30), f32(0.3)  # times; a share of the far bins
 _REJECTED = f32(0.5)  # what seems this opaque away from the mask was left out for a reason
 _IMMOVABLE = f32(500)  # the weight of the mask there
 _SLIGHT = f32(0.04)  # of opacity: so much at either end is noise
@@ -68,9 +69,12 @@ def trimap_of(
     terms = np.empty((TERMS, *mask.shape), f32)
     for total, out in zip(sums, terms, strict=False):
         cv2.resize(total / (weights + _TINY), mask.shape[::-1], out)
+    # A small subject has no inside that shows its colours unmixed, so its mask is trusted more.
+    filled = cv2.blur(cv2.resize(mask, weights.shape[::-1]).astype(f32), _FAR_BINS)
+    smallness = cv2.resize(np.clip(1 - filled / _LARGE, 0, 1), mask.shape[::-1]).ravel()
     weight = _MASK_WEIGHT / f32(min(enlargement, _MOST_ENLARGEMENT) ** 2)
     images = (image.reshape(len(image), -1) for image in (terms, proxy, background, noise))
-    states = _weigh(*images, depth.ravel(), height.ravel(), firm_depth.ravel(), weight)
+    states = _weigh(*images, depth.ravel(), height.ravel(), firm_depth.ravel(), smallness, weight)
     return states.reshape(mask.shape), terms
 
 
@@ -119,6 +123,7 @@ def _weigh(
     depth: np.ndarray,
     height: np.ndarray,
     firm_depth: np.ndarray,
+    smallness: np.ndarray,
     mask_weight: f32,
 ) -> np.ndarray:
     """The states. `terms` starts with the mean moments, and is completed."""
@@ -137,6 +142,7 @@ def _weigh(
             expected = f32(0.5) + (rise if inside else -rise)
             firmer = _FIRMER_INSIDE * f32(firm_depth[at]) ** 2 + _FIRMER_DEEP * away**2
             firmness = mask_weight * (f32(1) + (firmer if inside else _FIRMER_OUTSIDE * away**2))
+            firmness *= f32(1) + (_FIRMER_SMALL * smallness[at] if depth[at] > 1 else f32(0))
             grain = max(noise[BRIGHTER, at], noise[DARKER, at])
             contrast = abs(y - known[0]) + abs(u - known[1]) + abs(v - known[2]) + f32(1)
             doubt = min(_SLIGHT + (f32(1) - expected) * grain / contrast, f32(0.5))
