@@ -6,6 +6,7 @@ import numpy as np
 from cleanplate.core.kernels import kernel
 
 BRIGHTER, DARKER, COLOUR = range(3)  # the planes of noise, in grey levels of deviation
+DARK = 8  # grey levels; added to a brightness, it keeps ratios near black tame
 MOST_WOBBLE = 0.15  # of an edge's height
 _MEAN_TO_DEVIATION = 1.25  # of the absolute value, for a normal distribution
 _SQUARE = np.ones((3, 3), np.uint8)

@@ -14,12 +14,11 @@ import numpy as np
 
 import rpca_core
 from cleanplate.core.kernels import kernel
-from cleanplate.separation.measures import BRIGHTER, COLOUR
+from cleanplate.separation.measures import BRIGHTER, COLOUR, DARK
 
 f32 = np.float32
 
 _BLOCK = 4  # pixels of a thumbnail
-_DARK = 8  # grey levels; keeps ratios of near-black pixels tame
 _FLAT = 0.002  # relative texture energy below which a block says little
 _REACH = 0.08  # of the picture: light varies no faster than this, a subject's shadow does
 _RICH = 10 * _FLAT  # the same, at which a block counts as half textured
@@ -190,7 +189,7 @@ def _compare(thumbnails: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray,
 def _texture(frames: np.ndarray) -> np.ndarray:
     """Each pixel relative to its block's mean, which a change of light leaves alone."""
     means = _block_means(frames).repeat(_BLOCK, axis=1).repeat(_BLOCK, axis=2)
-    return (frames[:, : means.shape[1], : means.shape[2]] - means) / (np.maximum(means, 0) + _DARK)
+    return (frames[:, : means.shape[1], : means.shape[2]] - means) / (np.maximum(means, 0) + DARK)
 
 
 def _block_means(images: np.ndarray) -> np.ndarray:

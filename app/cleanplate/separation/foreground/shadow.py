@@ -10,12 +10,12 @@ import numpy as np
 
 from cleanplate.core.kernels import kernel
 from cleanplate.separation.foreground.evidence import COLOUR_FLOOR, MATCH
-from cleanplate.separation.measures import COLOUR, grown, local_range
+from cleanplate.separation.measures import COLOUR, DARK, grown, local_range
 
 f32 = np.float32
 
 _PROVEN = f32(0.55)  # from here on, not even fine detail is taken for a subject
-_DARK = f32(8)  # grey levels; keeps ratios of near-black pixels tame
+_DARK = f32(DARK)
 _SKYLIGHT = f32(0.22)  # change of colour for each grey level lost: the sky is bluer than the sun
 _PENUMBRA = 3  # pixels of a proxy
 # Each pair gives where a sign of shadow starts to count, and where it counts in full.

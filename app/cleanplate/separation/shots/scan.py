@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from cleanplate.core.picture import Frame, Picture
+from cleanplate.separation.measures import DARK
 from cleanplate.separation.proxy import proxy_of, proxy_shape, resized_proxy
 from cleanplate.separation.registration.odometry.odometry import Fix, Odometry
 from cleanplate.separation.registration.poses import STILL, travel
@@ -24,7 +25,6 @@ SHAKE = 1 / 16  # of the picture's size; a camera that moves further is going so
 _USUAL_SOLVER_SIZE = 64  # pixels, for which those lengths hold
 _UNMOVED = Fix(STILL, registered=True)
 _LIGHT_STEP = 0.12  # the logarithm of a gain
-_DARK = 8  # grey levels; keeps steps near black from being many
 _MOST_OF_ONE_PICTURE = 3  # samples: enough to be witnesses, too few to outvote the rest
 _SAMPLES_A_LIGHT = 5  # one more is kept for a change of light for each so many
 
@@ -70,7 +70,7 @@ class Window:
             del self.samples[least_needed(same, self.origin)]
         elif len(self.samples) > most:
             del self.samples[least_needed(self.samples, self.origin)]
-        level = round(math.log(max(cv2.mean(thumbnail[0])[0], 0) + _DARK) / _LIGHT_STEP)
+        level = round(math.log(max(cv2.mean(thumbnail[0])[0], 0) + DARK) / _LIGHT_STEP)
         if len(self.by_light) < most // _SAMPLES_A_LIGHT:
             self.by_light.setdefault(level, (len(self), frame.picture))
         self.times.append(frame.time)

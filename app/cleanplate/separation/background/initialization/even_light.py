@@ -11,6 +11,7 @@ from cleanplate.separation.background.light import measure_light
 from cleanplate.separation.background.preview import median_of
 from cleanplate.separation.background.samples import Samples
 from cleanplate.separation.foreground.focus import blur_in
+from cleanplate.separation.measures import DARK
 from cleanplate.separation.proxy import resized
 
 _BURNT = 240  # grey levels
@@ -18,7 +19,6 @@ _BRIGHTER = 1.15  # times the light of the dimmer samples, which may show what i
 _STANDARD = 0.25  # share of the samples, at either end, that set a standard
 _LEAST_KEPT = 0.3  # of the standard's brightness, and of its colour
 _PARTIAL = 0.05  # share of the canvas that is hidden
-_DARK = 8  # grey levels; keeps ratios of near-black pictures tame
 _GREY = 2  # grey levels by which colour varies across a picture
 _SLIGHT = 3  # grey levels between two lights, root mean square
 _FEW = 9  # samples
@@ -37,7 +37,7 @@ def evenly_lit(samples: Samples, job: Job) -> tuple[list[np.ndarray], np.ndarray
     unseen = np.stack([resized(mask, thumbnails.shape[2:]) > 0 for mask in masks])
     # Only samples of one view can stand in for each other.
     is_partial = unseen.mean(axis=(1, 2)) > _PARTIAL
-    brightness = np.median(thumbnails[:, 0], axis=(1, 2)).clip(0) + _DARK
+    brightness = np.median(thumbnails[:, 0], axis=(1, 2)).clip(0) + DARK
     usable = np.flatnonzero(_is_ample(brightness) | is_partial)
     colour = thumbnails[usable, 1:].std(axis=(2, 3)).sum(axis=1)
     has_colour = (colour > _GREY * samples.boost) | _is_ample(colour + 1 / 2) | is_partial[usable]
